@@ -1,0 +1,1 @@
+"""Presets, installed as vidstyle.presets so that --config finds them by name."""

@@ -1,0 +1,37 @@
+"""The command line: turns what a job raises into one line and an exit code."""
+
+import logging
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import typer
+
+from vidstyle.cli.commands import app, with_default_command
+from vidstyle.errors import UsageError, VidstyleError
+
+FAILED, BAD_USAGE = 1, 2
+
+
+def _stop(number: int, _: FrameType | None) -> NoReturn:
+    # Exiting unwinds the job, which removes its drafts. Schedulers may signal again meanwhile.
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    print("vidstyle:", *message.splitlines(), file=sys.stderr)
+    sys.exit(code)
+
+
+def main() -> NoReturn:
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, _stop)
+    logging.disable()  # the hub logs each retry, and then we report the failure ourselves
+    try:
+        sys.exit(app(with_default_command(sys.argv[1:]), "vidstyle", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See vidstyle --help.", BAD_USAGE)
+    except VidstyleError as error:
+        _fail(str(error), BAD_USAGE if isinstance(error, UsageError) else FAILED)

@@ -1,0 +1,56 @@
+"""Pretrained weights, from the Hugging Face hub or from a folder, checked before use."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidstyle.errors import ModelError
+
+FILE_NAME = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Model:
+    repo: str
+    revision: str
+    sha256: str
+
+
+DINOV2 = Model(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+RESNET18 = Model(
+    "timm/resnet18.a1_in1k",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def locate(model: Model, folder: Path | None = None) -> Path:
+    """Return the model's file. With a folder, the network is never used."""
+    path = _from_hub(model) if folder is None else folder / model.repo / FILE_NAME
+    if not path.is_file():
+        raise ModelError(f"{path} is missing: copy it from huggingface.co/{model.repo}")
+    if checksum(path) != model.sha256:
+        raise ModelError(f"{path.resolve()} is damaged: delete it and download it again")
+    return path
+
+
+def _from_hub(model: Model) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        # A pinned revision that is in the hub's cache is returned without any request.
+        return Path(hf_hub_download(model.repo, FILE_NAME, revision=model.revision))
+    except Exception as error:  # the hub passes on its HTTP client's own errors too
+        raise ModelError(
+            f"cannot download the model {model.repo} ({type(error).__name__}): connect to the "
+            "internet for the first run, or give a folder of models with --models"
+        ) from error

@@ -1,0 +1,54 @@
+"""The matte's networks, loaded and ready to run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from vidstyle import hub
+from vidstyle.device import Device
+from vidstyle.matte.backbone import PATCH, Backbone
+from vidstyle.matte.head import Head
+from vidstyle.matte.refiner import Refiner
+from vidstyle.motion import resized
+from vidstyle.settings import CLASSES
+
+TOKENS = 1000  # patches that the backbone sees of a picture
+WEIGHTS = Path(__file__).parent / "weights"
+
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def _shipped(network: Network, name: str) -> Network:
+    network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
+    return network
+
+
+class Segmenter:
+    """Pictures are (N, 3, H, W) RGB and mattes (N, 1, H, W), all float32 in 0..1."""
+
+    def __init__(self, device: Device, models: Path | None = None) -> None:
+        self.device = device
+        self.backbone = device.prepare(Backbone(hub.locate(hub.DINOV2, models)))
+        self.head = device.prepare(_shipped(Head(), "head"))
+        self.refiner = device.prepare(_shipped(Refiner(), "refiner"))
+
+    def logits(self, pictures: Tensor) -> Tensor:
+        """For the background and then each class, at the decoder's size."""
+        height, width = pictures.shape[2:]
+        scale = (TOKENS / (height * width)) ** 0.5
+        size = PATCH * round(height * scale), PATCH * round(width * scale)
+        pictures = self.device.for_network(resized(pictures, size))
+        return self.head(self.backbone(pictures), pictures).float()
+
+    def find(self, pictures: Tensor, keep: Sequence[str]) -> Tensor:
+        """Rough mattes of the kept classes, at the decoder's size."""
+        chances = self.logits(pictures).softmax(1)
+        return torch.stack([chances[:, 1 + CLASSES.index(name)] for name in keep], 1).sum(1, True)
+
+    def refine(self, pictures: Tensor, rough: Tensor) -> Tensor:
+        precision = self.device.precision
+        return self.refiner(pictures.to(precision), rough.to(precision)).float().sigmoid()

@@ -1,0 +1,110 @@
+"""Optical flow between neighboring frames, found once and shared by the matte and the paint."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+FLOW_AREA = 480 * 270
+GRAIN = 1.0  # levels of difference that motion must explain, or the place counts as still
+MISMATCH = 12.0  # levels of difference left after warping, at which trust is down to 1/e
+DETOUR = 1.0  # pixels by which going there and back may miss, likewise
+
+Field = NDArray[np.float32]  # (H, W, 3): shift in x and y as a share of half the frame, and trust
+
+
+@lru_cache(maxsize=8)
+def identity_grid(size: tuple[int, ...], place: torch.device) -> Tensor:
+    """(1, 2, H, W): each pixel's own x and y, from -1 to 1."""
+    rows, columns = ((torch.arange(side, device=place) * 2 + 1) / side - 1 for side in size)
+    return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), 2)[None].permute(0, 3, 1, 2)
+
+
+def resized(maps: Tensor, size: tuple[int, ...], mode: str = "bilinear") -> Tensor:
+    if maps.shape[2:] == size:
+        return maps
+    shrinks = size[0] * 1.5 < maps.shape[2]
+    return functional.interpolate(maps, size, mode=mode, antialias=shrinks)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Where each pixel of one frame is in another, and how sure that is."""
+
+    shift: Tensor  # (1, 2, H, W)
+    trust: Tensor  # (1, 1, H, W) in 0..1
+
+    def pull(self, maps: Tensor, mode: str = "bilinear") -> Tensor:
+        """Bring the other frame's maps, of any size, into line with this frame."""
+        size = maps.shape[2:]
+        places = resized(self.shift, size) + identity_grid(size, maps.device)
+        places = places.permute(0, 2, 3, 1).expand(len(maps), -1, -1, -1)
+        return functional.grid_sample(maps, places, mode, "border", align_corners=False)
+
+    def then(self, onward: "Link") -> "Link":
+        """The link to wherever `onward` leads from the other frame."""
+        shift, trust = self.pull(torch.cat([onward.shift, onward.trust], 1)).split(2, 1)
+        return Link(self.shift + shift, self.trust * trust)
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """A frame as a stage sees it. The links are None at the ends of what was read."""
+
+    index: int  # counted from the start of the shot
+    view: Tensor  # (1, 3, H, W) RGB in 0..1, at the stage's own size
+    back: Link | None
+    forth: Link | None
+
+
+class Tracker:
+    """Fed RGB views of about FLOW_AREA pixels, in order."""
+
+    def __init__(self) -> None:
+        self.finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+        self.finder.setFinestScale(1)
+        self.finder.setVariationalRefinementIterations(3)
+        self.previous: MatLike | None = None
+
+    def step(self, view: NDArray[np.uint8]) -> tuple[Field, Field] | None:
+        """The fields from this view to the last one, and from the last one to this."""
+        old, new = self.previous, cv2.cvtColor(view, cv2.COLOR_RGB2GRAY)
+        self.previous = new
+        if old is None:
+            return None
+        back, forth = self.finder.calc(new, old, None), self.finder.calc(old, new, None)  # type: ignore[call-overload]
+        unmoved = _mismatch(new, old)
+        return _field(new, old, back, forth, unmoved), _field(old, new, forth, back, unmoved)
+
+
+def _mismatch(one: MatLike, other: MatLike) -> MatLike:
+    return cv2.boxFilter(cv2.absdiff(one, other), cv2.CV_32F, (5, 5))
+
+
+def _field(here: MatLike, there: MatLike, flow: Field, reverse: Field, unmoved: MatLike) -> Field:
+    def pulled(maps: MatLike) -> MatLike:
+        method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+        return cv2.remap(maps, flow, None, method, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+    mismatch = _mismatch(here, pulled(there))
+    x, y = cv2.split(flow)
+    missed_x, missed_y = cv2.split(flow + pulled(reverse))
+    detour = (missed_x**2 + missed_y**2) / (DETOUR**2 + 0.02 * (x**2 + y**2))
+    # On a tripod, grain makes blank walls seem to drift. Pin them, unless the camera moves.
+    if np.median(np.hypot(x[::8, ::8], y[::8, ::8])) < 0.08:
+        moving = np.clip((cv2.blur(unmoved - mismatch, (9, 9)) - 0.2 * GRAIN) / (0.3 * GRAIN), 0, 1)
+        x, y, detour = x * moving, y * moving, detour * moving
+    height, width = x.shape
+    columns, rows = (
+        x + np.arange(width, dtype=np.float32),
+        y + np.arange(height, dtype=np.float32)[:, None],
+    )
+    inside = (columns > -1) & (columns < width) & (rows > -1) & (rows < height)
+    trust = cv2.exp(-detour - np.square(mismatch / MISMATCH)) * inside
+    return np.asarray(cv2.merge([x * (2 / width), y * (2 / height), trust]), np.float32)

@@ -1,0 +1,27 @@
+"""What the pipeline asks of a painting algorithm."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+from torch import Tensor
+
+from vidstyle.device import Device
+from vidstyle.motion import Tracked
+from vidstyle.paint.network_painter import NetworkPainter
+from vidstyle.paint.palette import Moments
+from vidstyle.paint.style import Style
+
+CANVAS_AREA = 960 * 540  # at stroke 1, whatever the film's size
+
+
+class Painter(Protocol):
+    """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""
+
+    def needs(self, wanted: range) -> range:
+        """The frames that must be seen to paint `wanted`."""
+
+    def run(self, frames: Iterable[Tracked], wanted: range, colors: Moments) -> Iterator[Tensor]:
+        """From those frames and the shot's colors, (1, 3, H, W) RGB in 0..1 for each wanted one."""
+
+
+PAINTERS: dict[str, Callable[[Style, Device], Painter]] = {"network": NetworkPainter}

@@ -1,0 +1,79 @@
+"""A fitted painting, and the .vstyle file that keeps it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from vidstyle.errors import InputError
+from vidstyle.paint.network import PaintNetwork
+
+FORMAT, VERSION = "vidstyle", "1"
+MAX_BYTES = 64 * 2**20
+MIN_PAINTING_SIDE = 16
+_NETWORK = "network."
+
+
+@dataclass(frozen=True)
+class Style:
+    painting: NDArray[np.uint8]  # (H, W, 3) RGB; people take their palette from it
+    weights: dict[str, Tensor]  # of a PaintNetwork, in float16
+    seed: int
+
+    def to_bytes(self) -> bytes:
+        tensors = {_NETWORK + name: weight.contiguous() for name, weight in self.weights.items()}
+        tensors |= {"painting": torch.from_numpy(self.painting), "seed": torch.tensor(self.seed)}
+        # One key, as safetensors writes several in no fixed order.
+        return save(tensors, {FORMAT: VERSION})
+
+    @classmethod
+    def load(cls, path: Path) -> "Style":
+        unusable = InputError(
+            f"{path} is not a whole .vstyle file: make it again with vidstyle fit"
+        )
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise unusable
+            with safe_open(path, "pt") as file:
+                version = (file.metadata() or {}).get(FORMAT)
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        except OSError as error:
+            raise InputError(f"cannot read the style {path}: {error.strerror or error}") from error
+        except SafetensorError as error:
+            raise unusable from error
+        if version not in (VERSION, None):
+            raise InputError(f"{path} is a version {version!r} style: upgrade vidstyle to read it")
+        painting, seed = tensors.pop("painting", None), tensors.pop("seed", None)
+        weights = {name.removeprefix(_NETWORK): weight for name, weight in tensors.items()}
+        if not (version and _is_painting(painting) and _is_seed(seed) and _fits_network(weights)):
+            raise unusable
+        assert painting is not None and seed is not None
+        return cls(painting.numpy(), weights, int(seed))
+
+
+def _is_painting(tensor: Tensor | None) -> bool:
+    if tensor is None or tensor.dtype != torch.uint8 or tensor.shape[2:] != (3,):
+        return False
+    return min(tensor.shape[:2]) >= MIN_PAINTING_SIDE
+
+
+def _is_seed(tensor: Tensor | None) -> bool:
+    return (
+        tensor is not None
+        and tensor.dtype == torch.int64
+        and not tensor.ndim
+        and 0 <= int(tensor) < 2**32
+    )
+
+
+def _fits_network(weights: dict[str, Tensor]) -> bool:
+    expected = {
+        name: (one.shape, torch.float16) for name, one in PaintNetwork().state_dict().items()
+    }
+    found = {name: (one.shape, one.dtype) for name, one in weights.items()}
+    return found == expected and all(one.isfinite().all() for one in weights.values())

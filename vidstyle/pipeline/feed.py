@@ -1,0 +1,69 @@
+"""Reads a stretch of one shot once, and deals it out to the stages with its motion."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from vidstyle.device import Device
+from vidstyle.media.film import Size
+from vidstyle.media.reader import Picture, read
+from vidstyle.motion import FLOW_AREA, Field, Link, Tracked, Tracker
+from vidstyle.pipeline.source import Source
+from vidstyle.streams import ahead, fork
+
+
+@dataclass(frozen=True)
+class Order:
+    """What one stage wants: frames counted from the start of the shot, at a size."""
+
+    frames: range
+    size: Size
+
+
+@dataclass
+class _Decoded:
+    index: int
+    picture: Picture
+    views: dict[Size, Picture] = field(default_factory=dict)
+    back: Field | None = None
+    forth: Field | None = None
+
+
+@contextmanager
+def feed(
+    source: Source, shot: range, wanted: range, orders: Sequence[Order], device: Device
+) -> Iterator[tuple[Iterator[Picture], list[Iterator[Tracked]]]]:
+    """Yield the `wanted` pictures at full size, and the frames for each order."""
+    spans = [wanted, *(order.frames for order in orders)]
+    span = range(min(one.start for one in spans), max(one.stop for one in spans))
+
+    def link(field: Field | None) -> Link | None:
+        return None if field is None else Link(*device.upload(field[None]).contiguous().split(2, 1))
+
+    def tracked(branch: Iterator[_Decoded], size: Size) -> Iterator[Tracked]:
+        for one in branch:
+            yield Tracked(
+                one.index, device.upload(one.views[size][None]), link(one.back), link(one.forth)
+            )
+
+    with ahead(_decode(source, shot, span, orders)) as decoded:
+        whole, *branches = fork(decoded, span.start, spans)
+        sizes = [order.size for order in orders]
+        yield (one.picture for one in whole), list(map(tracked, branches, sizes))
+
+
+def _decode(
+    source: Source, shot: range, span: range, orders: Sequence[Order]
+) -> Generator[_Decoded, None, None]:
+    window, tracker, held = source.window, Tracker(), None
+    flow_size = window.scaled(FLOW_AREA, 2)
+    for index, picture in zip(span, read(source.film, shot[span.start : span.stop]), strict=True):
+        sizes = {order.size for order in orders if index in order.frames}
+        decoded = _Decoded(index, picture, {size: window.view(picture, size) for size in sizes})
+        fields = tracker.step(window.view(picture, flow_size))
+        if held and fields:
+            decoded.back, held.forth = fields
+            yield held
+        held = decoded
+    if held:
+        yield held

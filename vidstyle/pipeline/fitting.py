@@ -1,0 +1,35 @@
+"""Gets the style for some films: from the cache, or by fitting the painting to their frames."""
+
+from collections.abc import Sequence
+
+from vidstyle import hub
+from vidstyle.media.reader import Picture
+from vidstyle.paint import fit, network
+from vidstyle.paint.painter import CANVAS_AREA
+from vidstyle.paint.style import Style
+from vidstyle.pipeline.cache import cached_style
+from vidstyle.pipeline.machine import Machine
+from vidstyle.pipeline.source import FILM_SAMPLES, Source
+from vidstyle.progress import Progress
+from vidstyle.timeline import spread
+
+MAX_SAMPLES = 4 * FILM_SAMPLES
+
+
+def fitted_style(
+    painting: Picture, sources: Sequence[Source], machine: Machine, progress: Progress
+) -> Style:
+    settings, share = machine.settings, max(MAX_SAMPLES // len(sources), 1)
+    samples = (one.samples(one.window.scaled(CANVAS_AREA, network.STRIDE)) for one in sources)
+    films = [frames[spread(range(len(frames)), share)] for frames in samples]
+    recipe = f"{fit.RECIPE} {settings.painter} {settings.effort} {settings.seed} {painting.shape}"
+
+    def run() -> Style:
+        judge = hub.locate(hub.RESNET18, settings.models)
+        return fit.fit(
+            painting, films, settings.effort, settings.seed, judge, machine.device, progress
+        )
+
+    return cached_style(
+        [recipe.encode(), painting.tobytes(), *(one.tobytes() for one in films)], run
+    )

@@ -1,0 +1,73 @@
+"""Decides everything that a frame depends on, in a way that no range can change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+
+from vidstyle.color.space import Ranking
+from vidstyle.color.table import shot_ranking
+from vidstyle.device import download
+from vidstyle.media.reader import Picture
+from vidstyle.motion import resized
+from vidstyle.paint.palette import Moments
+from vidstyle.paint.style import Style
+from vidstyle.pipeline.machine import Machine
+from vidstyle.pipeline.source import Source
+from vidstyle.progress import Progress, counted
+from vidstyle.settings import Settings
+from vidstyle.timeline import spread
+
+SAMPLE_AREA = 600 * 338
+FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES = 24, 6
+
+
+@dataclass(frozen=True)
+class Shot:
+    frames: range
+    colors: Moments  # as the painter is to take them
+    ranking: Ranking | None  # the CDF for the subject's colors; None leaves them alone
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: Source
+    settings: Settings
+    style: Style
+    shots: Sequence[Shot]  # only those that the planned range lies in
+
+
+def make_plan(
+    source: Source, frames: range, style: Style, machine: Machine, progress: Progress
+) -> Plan:
+    size = source.window.scaled(SAMPLE_AREA, 2)
+    film_colors = Moments.of(source.samples(size))
+    spans = source.shots(frames, progress)
+    picks = [
+        spread(span, min(2 + len(span) // FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES)) for span in spans
+    ]
+    views = source.views([number for numbers in picks for number in numbers], size)
+    shots = []
+    for span, numbers in counted(
+        zip(spans, picks, strict=True), "Measuring shots", len(spans), progress
+    ):
+        samples = np.stack(list(islice(views, len(numbers))))
+        shots.append(
+            Shot(span, Moments.of(samples).within(film_colors), _ranking(samples, machine))
+        )
+    return Plan(source, machine.settings, style, shots)
+
+
+@torch.inference_mode()
+def _ranking(samples: Picture, machine: Machine) -> Ranking | None:
+    settings = machine.settings
+    if settings.mode != "regional" or settings.color == "none" or not settings.color_strength:
+        return None
+    if settings.color == "paper":
+        return shot_ranking(samples)
+    assert machine.segmenter
+    batches = machine.device.upload(samples).split(machine.device.batch_size)
+    mattes = torch.cat([machine.segmenter.find(batch, settings.keep) for batch in batches])
+    return shot_ranking(samples, download(resized(mattes, samples.shape[1:3])))

@@ -1,0 +1,135 @@
+"""Every setting, declared once. Flags, TOML keys and Python keywords all follow from here."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from vidstyle.errors import UsageError
+
+CONFIG_VERSION = 1
+# PASCAL VOC's, in the order of the segmenter's outputs after the background.
+CLASSES = (
+    *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),
+    *("diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa"),
+    *("train", "tvmonitor"),
+)
+LOOK, MATTE, FIT, MACHINE = "Look", "Matte", "Fit", "Machine"
+
+Effort = Literal["draft", "standard", "high"]
+ColorRule = Literal["harmonize", "paper", "none"]
+
+
+def _setting(default: Any, group: str, description: str, **limits: Any) -> Any:
+    return Field(default, title=group, description=description, **limits)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    mode: Literal["regional", "background", "global"] = _setting(
+        "regional",
+        LOOK,
+        "regional paints the world and recolors the subject; background leaves the subject's "
+        "color alone; global paints everything.",
+    )
+    strength: float = _setting(
+        1.0, LOOK, "How much of the result is mixed over the source, 0 to 1.", ge=0, le=1
+    )
+    stroke: float = _setting(
+        1.0, LOOK, "Stroke size relative to the frame, 0.5 to 4.", ge=0.5, le=4
+    )
+    color: ColorRule = _setting("harmonize", LOOK, "How the subject takes on the palette.")
+    color_strength: float = _setting(
+        1.0, LOOK, "How far the subject's color moves, 0 to 1.", ge=0, le=1
+    )
+    keep: tuple[str, ...] = _setting(
+        ("person",), MATTE, "The subject: classes that are not painted, such as person,dog."
+    )
+    boundary: Literal["learned", "paper", "none"] = _setting(
+        "learned", MATTE, "How the matte's outline is fitted to the picture's edges."
+    )
+    feather: float = _setting(
+        0.0, MATTE, "Width of a soft rim, as a share of the frame, 0 to 0.05.", ge=0, le=0.05
+    )
+    painter: Literal["network"] = _setting("network", FIT, "The painting algorithm.")
+    effort: Effort = _setting("standard", FIT, "How long a new painting is fitted for.")
+    seed: int = _setting(0, FIT, "Another seed gives another fit.", ge=0, lt=2**32)
+    device: str = _setting(
+        "auto", MACHINE, "auto, cpu, mps, cuda or cuda:N.", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"
+    )
+    batch_size: int | None = _setting(
+        None, MACHINE, "Frames that a network takes at once: 1 on a CPU, 8 on a GPU.", ge=1, le=64
+    )
+    models: Path | None = _setting(
+        None, MACHINE, "A folder of pretrained models to use in place of the hub."
+    )
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
+
+    @field_validator("keep")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        chosen = {name.strip().lower() for name in names} - {""}
+        if not chosen:
+            raise ValueError("name a class, or paint everything with --mode global")
+        if unknown := chosen - set(CLASSES):
+            raise ValueError(_unknown("class", min(unknown), CLASSES))
+        return tuple(sorted(chosen))
+
+
+def _unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, known := list(known), 1)
+    cure = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
+    return f"there is no {kind} {name!r}: {cure}"
+
+
+def _validated(values: dict[str, Any], where: str = "") -> Settings:
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        if fault["type"] == "extra_forbidden":
+            reason = _unknown("setting", name, Settings.model_fields)
+        elif fault["type"] == "value_error":
+            reason = f"{name}: {fault['ctx']['error']}"
+        else:
+            reason = f"{name} cannot be {fault['input']!r}: {fault['msg'].removeprefix('Input ')}"
+        raise UsageError(where + reason) from None
+
+
+def presets() -> dict[str, Path]:
+    folder = Path(str(resources.files("vidstyle.presets")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def _read_config(config: str | Path) -> dict[str, Any]:
+    path = presets().get(str(config), Path(config))
+    if not path.suffix and not path.is_file():
+        raise UsageError(_unknown("preset", str(config), presets()))
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"cannot read the config {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from error
+    values = {key.replace("-", "_"): value for key, value in written.items()}
+    if (version := values.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:
+        raise UsageError(f"{path} is a version {version!r} config: upgrade vidstyle to read it")
+    if models := _validated(values, f"{path}: ").models:
+        values["models"] = path.parent / models.expanduser()
+    return values
+
+
+def resolve(config: str | Path | None = None, **given: Any) -> Settings:
+    """What is given beats the config, which beats the defaults. None means not given."""
+    values = {} if config is None else _read_config(config)
+    return _validated(values | {name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,61 @@
+"""Iterator plumbing for frames, all of it in bounded memory."""
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import chain
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+@contextmanager
+def ahead(items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterator[Item]]:
+    """Run a generator in its own thread, at most `depth` items ahead of its reader."""
+    with ThreadPoolExecutor(1) as worker:
+        pending = deque(worker.submit(next, items, None) for _ in range(depth))
+
+        def results() -> Iterator[Item]:
+            while (item := pending.popleft().result()) is not None:
+                pending.append(worker.submit(next, items, None))
+                yield item
+
+        try:
+            yield results()
+        finally:
+            for future in pending:
+                future.cancel()
+            worker.submit(items.close)
+
+
+def fork(items: Iterator[Item], first: int, spans: Sequence[range]) -> list[Iterator[Item]]:
+    """One iterator for each span of `items`, which are numbered from `first`.
+
+    itertools.tee would hold on to 57 frames at a time.
+    """
+    numbered, lock = enumerate(items, first), threading.Lock()
+    queues: list[deque[Item]] = [deque() for _ in spans]
+
+    def take(own: deque[Item]) -> Item:
+        with lock:
+            while not own:
+                number, item = next(numbered)
+                for queue, span in zip(queues, spans, strict=True):
+                    if number in span:
+                        queue.append(item)
+            return own.popleft()
+
+    def branch(own: deque[Item], span: range) -> Iterator[Item]:
+        return (take(own) for _ in span)
+
+    return list(map(branch, queues, spans))
+
+
+def with_neighbors(items: Iterable[Item]) -> Iterator[tuple[Item | None, Item, Item | None]]:
+    before = current = None
+    for after in chain(items, [None]):
+        if current is not None:
+            yield before, current, after
+        before, current = current, after
