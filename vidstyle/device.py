@@ -25,7 +25,7 @@ class Device:
     def prepare(self, network: Network) -> Network:
         """Make a network ready for inference."""
         network.eval().requires_grad_(False).to(self.place, self.precision)
-        return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network.to(memory_format=torch.channels_last)
 
     def autocast(self) -> torch.autocast:
         """For training, where float16 would need loss scaling and so is not used."""

@@ -90,7 +90,7 @@ def _mismatch(one: MatLike, other: MatLike) -> MatLike:
 def _field(here: MatLike, there: MatLike, flow: Field, reverse: Field, unmoved: MatLike) -> Field:
     def pulled(maps: MatLike) -> MatLike:
         method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-        return cv2.remap(maps, flow, None, method, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.remap(maps, flow, None, method, None, cv2.BORDER_REPLICATE)
 
     mismatch = _mismatch(here, pulled(there))
     x, y = cv2.split(flow)

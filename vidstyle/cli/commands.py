@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -38,7 +37,7 @@ def _top(show_version: Annotated[bool, typer.Option("--version")] = False) -> No
 
 @app.command(
     DEFAULT_COMMAND,
-    epilog="Other commands, each with its own --help: vidstyle fit, vidstyle matte, vidstyle shots.",
+    epilog="See also: vidstyle fit --help, vidstyle matte --help and vidstyle shots --help.",
 )
 @flags.with_settings(LOOK, MATTE, FIT, MACHINE)
 def _stylize(

@@ -16,7 +16,7 @@ from vidstyle.media.container import opened
 from vidstyle.media.film import Film
 from vidstyle.media.filters import filtered
 
-Packets = Generator[av.Packet[Any], None, None]
+Packets = Generator["av.Packet[Any]", None, None]
 
 COPIED_SOUND = ("aac", "ac3", "eac3")  # what players expect in MP4; the rest becomes AAC
 AAC_BITS_PER_CHANNEL = 96_000
@@ -157,7 +157,7 @@ def _cues(stream: Stream, index: int, excerpt: Excerpt) -> Packets:
 
 
 def _copy_chapters(movie: OutputContainer, source: InputContainer, excerpt: Excerpt) -> None:
-    chapters = []
+    chapters: list[Any] = []
     for chapter in source.chapters():
         tick = chapter["time_base"] or MILLISECOND
         if span := excerpt.clipped(chapter["start"] * tick, chapter["end"] * tick):

@@ -29,7 +29,7 @@ def opened(path: Path) -> Iterator[InputContainer]:
         container = av.open(f"file:{path}", container_options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise InputError(
-            f"{path} is not a video, or is incomplete: give a whole film, such as an MP4, MOV or MKV"
+            f"{path} is not a video, or is incomplete: give a whole film, such as an MP4 or MOV"
         ) from error
     with container:
         try:

@@ -99,7 +99,7 @@ def _index(
     rate = stream.guessed_rate or stream.average_rate or Fraction(24)
     # Matroska has no index of frames, so only its stated length shows a cut.
     stated = (container.duration or 0) / av.time_base
-    if "matroska" in container.format.name and reach < stated - max(0.25, 2 / rate):
+    if "matroska" in container.format.name and reach < stated - max(0.25, 2 / float(rate)):
         raise damaged(path, "it is cut short")
     ticks = array("q", sorted(set(ticks)))
     ticks.append(end if end > ticks[-1] else ticks[-1] + max(round(1 / rate / stream.time_base), 1))

@@ -28,7 +28,7 @@ def filtered(frames: Iterable[Frame], steps: Sequence[tuple[str, str]]) -> Itera
             *(graph.add(*step) for step in steps),
             graph.add(f"{source}sink"),
         ).configure()
-        for frame in chain([first], stretch, [None]):  # noqa: B031
+        for frame in chain([first], stretch, [None]):
             with suppress(av.BlockingIOError, av.EOFError):
                 graph.push(frame)
                 while True:

@@ -1,6 +1,6 @@
 """Encodes pictures as an H.264 movie, with the source's timing and sound, or as PNG files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from heapq import merge
 from pathlib import Path
@@ -65,7 +65,7 @@ def _encoded(video: av.VideoStream, excerpt: Excerpt, pictures: Iterable[Picture
     timeline, reformatter = excerpt.film.timeline, VideoReformatter()
     origin = round(excerpt.origin / timeline.time_base)
 
-    def packets() -> Iterator[av.Packet[av.VideoStream]]:
+    def packets() -> Packets:
         for number, picture in zip(excerpt.frames, pictures, strict=True):
             height, width, channels = picture.shape
             if height % 2 or width % 2:

@@ -1,21 +1,27 @@
 """How far painted crops are from the painting's style and from their own content."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.paint.features import Features
 
-ENLARGED_DEPTH = 2  # blocks that also see the picture at twice its size, for the finest marks
 MEMORY = 0.7  # a small batch forced to match the whole painting turns gray, so average batches
-CONTENT, LIGHTNESS, COLOR, PATCHES = 0.22, 0.5, 2.0, 0.0
-PATCH_MAP = -2
-COLOR_SAMPLES, COLOR_DIRECTIONS = 1024, 16
+CONTENT, LIGHTNESS, COLOR = 0.25, 0.7, 2.0
+# At half size and then full size, from the stem to the deepest. Deep maps hold a stroke's shape.
+MAP_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2)
+COLOR_SAMPLES, COLOR_DIRECTIONS = 1024, 8
 
 
 def _rows(maps: Tensor) -> Tensor:
     """(N, C, H, W) to one row for each position."""
     return maps.permute(0, 2, 3, 1).flatten(0, 2)
+
+
+def _softened(maps: Tensor) -> Tensor:
+    """Rows, under a root that evens out rare strong responses."""
+    return (_rows(maps) + 0.05).sqrt()
 
 
 class _Moments(torch.autograd.Function):
@@ -45,9 +51,6 @@ class Texture:
         self.gram, _ = self._standard_moments(rows.float())
         self.seen: tuple[Tensor, Tensor] | None = None
 
-    def standardized(self, rows: Tensor) -> Tensor:
-        return (rows - self.center.to(rows.dtype)) * self.scale.to(rows.dtype)
-
     def _standard_moments(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         gram, mean = _Moments.apply(rows - self.center.to(rows.dtype))
         return gram * self.scale * self.scale[:, None], mean * self.scale
@@ -64,58 +67,56 @@ class Texture:
 
 
 class StyleLoss:
-    def __init__(self, features: Features, painting: Tensor, random: torch.Generator) -> None:
-        """`painting` is (1, 3, H, W) RGB in 0..1, on the device and scale of the crops."""
+    def __init__(
+        self, features: Features, painting: Tensor, side: int, random: np.random.Generator
+    ) -> None:
+        """`painting` is (1, 3, H, W) RGB in 0..1. The crops to be scored are `side` wide."""
         self.features, self.random = features, random
-        self.precision = features.stem.weight.dtype
         self.colors = _rows(painting)
-        described = self._describe(painting)
-        self.textures = [Texture(rows) for rows in described]
-        patches = self.textures[PATCH_MAP].standardized(described[PATCH_MAP])
-        self.patches = functional.normalize(patches, dim=1)
+        # Deep features of a small crop feel its border, so the painting is seen in such crops too.
+        tops, lefts = (
+            torch.linspace(0, length - side, length * 4 // (3 * side) + 1).int().tolist()
+            for length in painting.shape[2:]
+        )
+        tiles = [painting[:, :, y : y + side, x : x + side] for y in tops for x in lefts]
+        self.textures = [Texture(rows) for rows in self._describe(torch.cat(tiles))]
 
-    def _describe(self, pictures: Tensor, enlarged: bool = True) -> list[Tensor]:
-        """Rows of each feature map, deepest last. The root evens out rare strong responses."""
-        pictures = pictures.to(self.precision).contiguous(memory_format=torch.channels_last)
-        maps = self.features(pictures)
-        if enlarged and ENLARGED_DEPTH >= 0:
-            large = functional.interpolate(pictures, scale_factor=2.0, mode="bilinear")
-            maps = self.features(large, ENLARGED_DEPTH) + maps
-        return [(_rows(one) + 0.05).sqrt() for one in (maps if enlarged else maps[-1:])]
+    def _maps(self, pictures: Tensor) -> list[Tensor]:
+        precision = self.features.stem.weight.dtype
+        return self.features(pictures.to(precision, memory_format=torch.channels_last))
+
+    def _describe(self, pictures: Tensor) -> list[Tensor]:
+        """Rows of each feature map at half and at full size, the deepest last."""
+        halved = self._maps(functional.avg_pool2d(pictures, 2))
+        return [_softened(one) for one in halved + self._maps(pictures)]
 
     def __call__(self, painted: Tensor, content: Tensor) -> Tensor:
         described = self._describe(painted)
-        pairs = zip(self.textures, described, strict=True)
-        style = torch.stack([texture.distance(rows) for texture, rows in pairs]).mean()
+        terms = zip(MAP_WEIGHTS, self.textures, described, strict=True)
+        style = sum(weight * texture.distance(rows) for weight, texture, rows in terms)
         with torch.no_grad():
-            wanted = self._describe(content, enlarged=False)[-1]
+            wanted = _softened(self._maps(content)[-1])
         drift = ((described[-1] - wanted).float() * self.textures[-1].scale).square().mean()
         return (
-            style
+            style / sum(MAP_WEIGHTS)
             + CONTENT * drift
             + LIGHTNESS * _lightness_error(painted, content)
             + COLOR * self._color_distance(painted)
-            + (PATCHES * self._patch_distance(described[PATCH_MAP]) if PATCHES else 0)
         )
-
-    def _patch_distance(self, rows: Tensor) -> Tensor:
-        """Pooled statistics let some regions stay photographic; this asks it of every place."""
-        ours = functional.normalize(self.textures[PATCH_MAP].standardized(rows), dim=1)
-        nearest = (ours.detach() @ self.patches.T).argmax(1)
-        return 1 - (ours * self.patches[nearest]).float().sum(1).mean()
 
     def _color_distance(self, painted: Tensor) -> Tensor:
         """Sliced Wasserstein distance between samples of the two sets of colors."""
-        directions = torch.randn(COLOR_DIRECTIONS, 3, generator=self.random).to(painted.device)
-        directions = functional.normalize(directions, dim=1)
+        drawn = self.random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
+        directions = functional.normalize(torch.from_numpy(drawn), dim=1).to(painted.device)
 
         def slices(colors: Tensor) -> Tensor:
-            chosen = torch.randint(len(colors), (COLOR_SAMPLES,), generator=self.random)
+            chosen = torch.from_numpy(self.random.integers(len(colors), size=COLOR_SAMPLES))
             return (directions @ colors[chosen.to(colors.device)].T).sort().values
 
         return (slices(_rows(painted[:, :, ::4, ::4])) - slices(self.colors)).abs().mean()
 
 
 def _lightness_error(painted: Tensor, content: Tensor) -> Tensor:
+    """Half of an error common to a whole crop is forgiven, to leave room for the palette."""
     error = functional.avg_pool2d(painted - content, 8).mean(1)
-    return (error - error.mean((1, 2), keepdim=True)).abs().mean()
+    return (error - error.mean((1, 2), keepdim=True) / 2).abs().mean()

@@ -1,10 +1,12 @@
 """Muon for the hidden convolutions and Adam for the rest."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 
-MUON_RATE, ADAM_RATE = 0.012, 0.004
-MOMENTUM = 0.9
+MUON_RATE, ADAM_RATE = 0.012, 0.003
+MOMENTUM, DECAY = 0.9, 0.04
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:
@@ -20,9 +22,11 @@ def _orthogonalized(matrices: Tensor) -> Tensor:
 class Optimizer:
     """torch's own Muon takes no convolutions, and does not batch kernels of one shape."""
 
-    def __init__(self, network: nn.Module, hidden: list[Tensor], precision: torch.dtype) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], hidden: list[Tensor], precision: torch.dtype
+    ) -> None:
         self.precision = precision
-        self.parameters = list(network.parameters())
+        self.parameters = list(parameters)
         self.groups: dict[torch.Size, list[Tensor]] = {}
         for kernel in hidden:
             self.groups.setdefault(kernel.shape, []).append(kernel)
@@ -42,6 +46,8 @@ class Optimizer:
                 velocity = self.velocities[shape] = gradients + MOMENTUM * self.velocities[shape]
                 ahead = gradients.add_(velocity, alpha=MOMENTUM).flatten(2).to(self.precision)
                 for kernel, update in zip(kernels, _orthogonalized(ahead), strict=True):
-                    kernel.sub_(update.view(shape), alpha=MUON_RATE * pace)
+                    kernel.mul_(1 - DECAY * MUON_RATE * pace).sub_(
+                        update.view(shape), alpha=MUON_RATE * pace
+                    )
         for parameter in self.parameters:
             parameter.grad = None

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def save_style(style: Style, destination: Destination) -> None:
         draft.write_bytes(style.to_bytes())
 
 
-def cached_style(ingredients: list[bytes], fit: Callable[[], Style]) -> Style:
+def cached_style(ingredients: Sequence[memoryview], fit: Callable[[], Style]) -> Style:
     """`ingredients` is everything that the fit depends on. A damaged entry is made again."""
     key = hashlib.sha256(b"".join(hashlib.sha256(one).digest() for one in ingredients)).hexdigest()
     folder = Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_path("vidstyle"))

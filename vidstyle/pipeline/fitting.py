@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vidstyle import hub
 from vidstyle.media.reader import Picture
 from vidstyle.paint import fit, network
 from vidstyle.paint.painter import CANVAS_AREA
@@ -23,13 +22,7 @@ def fitted_style(
     samples = (one.samples(one.window.scaled(CANVAS_AREA, network.STRIDE)) for one in sources)
     films = [frames[spread(range(len(frames)), share)] for frames in samples]
     recipe = f"{fit.RECIPE} {settings.painter} {settings.effort} {settings.seed} {painting.shape}"
-
-    def run() -> Style:
-        judge = hub.locate(hub.RESNET18, settings.models)
-        return fit.fit(
-            painting, films, settings.effort, settings.seed, judge, machine.device, progress
-        )
-
+    ingredients = [memoryview(recipe.encode()), painting.data, *(one.data for one in films)]
     return cached_style(
-        [recipe.encode(), painting.tobytes(), *(one.tobytes() for one in films)], run
+        ingredients, lambda: fit.fit(painting, films, settings, machine.device, progress)
     )

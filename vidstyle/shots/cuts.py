@@ -39,7 +39,7 @@ class Glance:
         finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         finder.setFinestScale(1)
         places = _GRID + finder.calc(self.pattern, other.pattern, None)  # type: ignore[call-overload]
-        moved = cv2.remap(other.pattern, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        moved = cv2.remap(other.pattern, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         pattern = cv2.absdiff(moved, self.pattern).mean() / _CONTRAST
         return float(pattern + np.abs(self.colors - other.colors).mean() / 2)
 

@@ -1,0 +1,109 @@
+"""Train the painter's starting point: one network that paints in many manners.
+
+python training/train_start.py DATA OUT.safetensors
+
+The manners share every kernel, and differ only in a gain and a bias for each channel.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from labelled import Labelled
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from tqdm import trange
+
+from vidstyle import hub
+from vidstyle.device import choose
+from vidstyle.media.painting import read_painting
+from vidstyle.paint.features import Features
+from vidstyle.paint.lesson import Frame, Lesson
+from vidstyle.paint.network import PaintNetwork
+from vidstyle.paint.optimizer import Optimizer
+from vidstyle.paint.palette import Moments
+
+STEPS, PACE, PHOTOS = 26000, 0.6, 700
+# Never wave, udnie or scream: they are the benchmark.
+PAINTINGS = (
+    "starry",
+    "kandinsky",
+    "monet",
+    "delaunay",
+    "ink",
+    "klimt",
+    "renoir",
+    "shipwreck",
+    "mondrian",
+)
+VARIED = PAINTINGS[:5]
+
+
+def manners(data: Path) -> list[np.ndarray]:
+    """Each painting, and some again: turned, enlarged and in other colors."""
+    paintings = {name: read_painting(data / f"paintings/{name}.jpg") for name in PAINTINGS}
+    turned = [
+        np.rot90(paintings[name])[..., np.roll([2, 1, 0], i)] for i, name in enumerate(VARIED)
+    ]
+    enlarged = [
+        cv2.resize(one, None, fx=1.4, fy=1.4, interpolation=cv2.INTER_CUBIC) for one in turned
+    ]
+    return [*paintings.values(), *enlarged]
+
+
+def photos(data: Path) -> list[Frame]:
+    labelled, frames = Labelled(data, seed=2), []
+    for name in labelled.random.choice(labelled.voc_ids, PHOTOS, replace=False):
+        zoom = labelled.random.uniform(0.9, 1.6)
+        picture = labelled.filmed(labelled.crop(labelled.voc(name), 480, zoom)[0])
+        frames.append((picture, Moments.of(picture)))
+    return frames
+
+
+def main(data: Path, out: Path) -> None:
+    torch.manual_seed(0)
+    device, frames = choose(), photos(data)
+    features = device.prepare(Features(hub.locate(hub.RESNET18)))
+    lessons = [
+        Lesson(one, frames, features, device, seed) for seed, one in enumerate(manners(data))
+    ]
+    network = PaintNetwork().to(device.place, memory_format=torch.channels_last)
+    convs = {name: one for name, one in network.named_modules() if isinstance(one, nn.Conv2d)}
+    banks = [
+        {
+            name: conv.bias.new_zeros(2, len(conv.bias)).requires_grad_()
+            for name, conv in convs.items()
+        }
+        for _ in lessons
+    ]
+
+    def in_manner(bank: dict[str, Tensor]) -> dict[str, Tensor]:
+        weights = {}
+        for name, (gain, bias) in bank.items():
+            weights[f"{name}.weight"] = convs[name].weight * (1 + 2 * gain)[:, None, None, None]
+            weights[f"{name}.bias"] = convs[name].bias + 2 * bias
+        return weights
+
+    def paint(bank: dict[str, Tensor], *inputs: Tensor) -> Tensor:
+        return torch.func.functional_call(network, in_manner(bank), inputs)
+
+    parameters = [*network.parameters(), *(one for bank in banks for one in bank.values())]
+    optimizer = Optimizer(parameters, network.hidden_kernels(), device.precision)
+    average = 0.0
+    for step in (bar := trange(1, STEPS + 1, mininterval=60)):
+        turn = step % len(lessons)
+        loss = lessons[turn].loss(partial(paint, banks[turn]))
+        optimizer.step(loss, PACE * min(step / 100, 1, 2.02 - 2 * step / STEPS))
+        average += (loss.item() - average) / min(step, 200)
+        bar.set_postfix(loss=average, refresh=False)
+        if step % 1000 == 0:
+            torch.save([in_manner(bank) for bank in banks], "/work/tmp/bank.pt")
+            mean = {name: torch.stack([bank[name] for bank in banks]).mean(0) for name in convs}
+            save_file({k: v.detach().half().contiguous() for k, v in in_manner(mean).items()}, out)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

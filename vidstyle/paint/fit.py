@@ -1,0 +1,52 @@
+"""Fits the network to one painting, on frames of the films that it is meant for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+
+from vidstyle import hub
+from vidstyle.device import Device
+from vidstyle.paint.features import Features
+from vidstyle.paint.lesson import Lesson
+from vidstyle.paint.network import PaintNetwork
+from vidstyle.paint.optimizer import Optimizer
+from vidstyle.paint.palette import Moments
+from vidstyle.paint.style import Style
+from vidstyle.progress import Progress, counted
+from vidstyle.settings import Settings
+
+RECIPE = 1  # raise this when a change to the fit should retire cached styles
+START = Path(__file__).parent / "weights" / "start.safetensors"
+STEPS = {"draft": 160, "standard": 1200, "high": 9000}
+PACE = 0.7
+WARM_UP = 8
+
+
+def fit(
+    painting: NDArray[np.uint8],
+    films: Sequence[NDArray[np.uint8]],
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+) -> Style:
+    """`films` holds (N, H, W, 3) RGB samples of each film, at the canvas's size."""
+    features = device.prepare(Features(hub.locate(hub.RESNET18, settings.models)))
+    frames = [
+        (sample, Moments.of(sample).within(film_colors))
+        for samples, film_colors in zip(films, map(Moments.of, films), strict=True)
+        for sample in samples
+    ]
+    lesson = Lesson(painting, frames, features, device, settings.seed)
+    network = PaintNetwork()
+    network.load_state_dict(load_file(START))
+    network.to(device.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimizer = Optimizer(network.parameters(), network.hidden_kernels(), device.precision)
+    steps = STEPS[settings.effort]
+    for step in counted(range(steps), "Fitting the painting", steps, progress):
+        optimizer.step(lesson.loss(network), PACE * min((step + 1) / WARM_UP, 1 - step / steps))
+    weights = {name: one.half().cpu() for name, one in network.state_dict().items()}
+    return Style(painting, weights, settings.seed)
