@@ -17,6 +17,7 @@ class Report:
     def __init__(self, as_json: bool, quiet: bool, verbose: bool) -> None:
         self.as_json, self.quiet, self.verbose = as_json, quiet, verbose
         self.bar: tqdm[Any] | None = None
+        self.logged_step = ""
         self.seconds: dict[str, float] = defaultdict(float)
         self.began = self.last_call = self.last_line = time.monotonic()
 
@@ -37,10 +38,11 @@ class Report:
         elif self.bar is not None:
             self.seconds[step] += now - self.last_call
             self.bar.update()
-            if self.bar.disable and now - self.last_line >= LINE_SECONDS:
+            begins = step != self.logged_step and now - self.began >= 1
+            if self.bar.disable and (begins or now - self.last_line >= LINE_SECONDS):
                 left = tqdm.format_interval((now - self.began) * (total - done) / done)
                 self._say(f"{step}: {done} of {total}, {left} left")
-                self.last_line = now
+                self.logged_step, self.last_line = step, now
         self.last_call = now
 
     def finish(self, summary: str, document: dict[str, object]) -> None:

@@ -5,13 +5,13 @@ import numpy as np
 from vidstyle.color.space import Floats, Ranking, lab_from_rgb, project, rgb_from_lab
 
 BANDS = 32
-RANK_BLUR = 0.18  # of the CDF, over which the palette is averaged
+RANK_BLUR = 0.12  # of the CDF, over which the palette is averaged
 PLACE_BLUR = 0.35  # of lαβ, likewise for the CDF, so that a flat subject cannot make it steep
 TONE_PULL, MAX_TONE_SHIFT = 0.35, 0.45  # the limit is a gain of 1.3, so a night stays a night
-OWN_COLOR = 0.8
-TINT_PULL, MAX_TINT = 0.55, 0.26
-SKIN_HUE = 0.3  # radians from yellow toward red, at every depth of skin
-SKIN_SHARE = 0.33  # of its own chroma, the most by which the color of skin is moved
+OWN_COLOR = 0.7
+TINT_PULL, MAX_TINT = 1.6, 0.5
+SKIN_HUE = np.array([0.96, 0.28])  # in α and β: yellow with some red, at every depth of skin
+SKIN_SHARE = 0.28  # of its own chroma, the most by which the color of skin is moved
 
 
 def paper(colors: Floats, ranking: Ranking, palette: Floats) -> Floats:
@@ -33,13 +33,23 @@ def harmonize(colors: Floats, ranking: Ranking, palette: Floats) -> Floats:
     tone_shift = _limited(TONE_PULL * (tone - lab[..., :1]), MAX_TONE_SHIFT)
     chroma = lab[..., 1:]
     shift = _limited(TINT_PULL * tint, MAX_TINT) - (1 - OWN_COLOR) * chroma
-    amount = np.linalg.norm(chroma, axis=-1, keepdims=True)
-    hue = np.arctan2(chroma[..., 1:], chroma[..., :1])
-    is_skin = np.exp(-(((hue - SKIN_HUE) / 1.1) ** 4)) * np.tanh(amount / 0.05) ** 2
-    shift += is_skin * (_limited(shift, SKIN_SHARE * amount + 0.01) - shift)
+    shift = _sparing_skin(shift, chroma)
     moved = rgb_from_lab(lab + np.concatenate([tone_shift, shift], -1))
     # Colors under the logarithm's floor are not lifted to it, so black stays black.
     return colors + (moved - rgb_from_lab(lab)) * np.minimum(colors.max(-1, keepdims=True) * 50, 1)
+
+
+def _sparing_skin(shift: Floats, chroma: Floats) -> Floats:
+    """Skin of every depth shares a hue. It bears more or less of it, but dies if it turns green."""
+    warmth = chroma @ SKIN_HUE
+    greenness = np.logaddexp(0, -(chroma[..., 1] + 0.02) * 50) / 50
+    # A wide ramp, since a steep one would turn chroma noise into blotches.
+    ramp = np.clip((warmth - 6 * greenness + 0.15) / 0.25, 0, 1)[..., None]
+    is_skin = ramp * ramp * (3 - 2 * ramp)
+    richer = SKIN_SHARE * np.tanh(shift @ SKIN_HUE / 0.15)[..., None]
+    # Red against green is what makes a face look alive, and it is a small part of the chroma.
+    borne = chroma * richer * [1, 0.3] + _limited(shift, 0.012) * [1, 0.3]
+    return shift + is_skin * (borne - shift)
 
 
 def _light(places: Floats, ranking: Ranking, palette: Floats) -> tuple[Floats, Floats]:

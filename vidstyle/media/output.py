@@ -65,7 +65,9 @@ class Destination:
                 draft.replace(file)
 
     def _refuse_to_destroy(self) -> None:
-        for file in filter(os.path.lexists, self.files):
+        # Resolved, since a path like new/../film.mp4 leads to a file only once its folder is made.
+        folder = self.files[0].parent.resolve()
+        for file in filter(os.path.lexists, (folder / one.name for one in self.files)):
             if file.exists() and any(one.exists() and file.samefile(one) for one in self.inputs):
                 raise OutputError(
                     f"{file} is an input, which is never replaced: choose another name"

@@ -1,0 +1,106 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import av
+import pytest
+from films import FILM, PAINTING, read_film
+
+COMMAND = [sys.executable, "-m", "vidstyle"]
+MAIN = [FILM, "--style", PAINTING]
+
+
+def run(*arguments, **variables):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
+def assert_refused(done, code, cause):
+    assert (done.returncode, done.stdout) == (code, "")
+    assert len(done.stderr.splitlines()) == 1 and cause in done.stderr, done.stderr
+    assert not list(Path().iterdir())
+
+
+@pytest.fixture
+def hub_that_hangs_up():
+    class HangUp(BaseHTTPRequestHandler):
+        def handle(self):
+            self.server.calls += 1
+
+    with HTTPServer(("127.0.0.1", 0), HangUp) as server:
+        server.calls = 0
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_main_job_needs_no_network_once_it_has_its_models(style_file, hub_that_hangs_up):
+    assert run("matte", FILM, "-e", 0, "-qo", "matte.png").returncode == 0
+    arguments = *MAIN, "--effort", "draft", "-s", "1.5s", "-e", 41, "--json"
+    done = run(*arguments, HF_ENDPOINT=hub_that_hangs_up.address)
+    name = "film.painting.36-41.mp4"
+    assert json.loads(done.stdout) == {"output": name, "frames": 6, "start": 36, "end": 41}
+    assert name in done.stderr and hub_that_hangs_up.calls == 0
+    assert read_film(name)[1].shape == (6, 360, 640, 3)
+    with av.open(name) as movie:
+        assert len(movie.streams.audio) == 1
+
+
+def test_fit_and_shots(style_file):
+    done = run("fit", *MAIN, "--effort", "draft", "-o", "look.vstyle", "-q")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert Path("look.vstyle").read_bytes() == style_file.read_bytes()
+    shots = json.loads(run("shots", FILM, "--json").stdout)
+    assert shots == {"shots": [{"start": 0, "end": 39}, {"start": 40, "end": 71}]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["gone.mp4", "--style", PAINTING], 1, "gone.mp4: No such file"),
+        ([__file__, "--style", PAINTING], 1, "not a video"),
+        ([FILM, "--style", "gone.jpg"], 1, "gone.jpg: No such file"),
+        ([FILM, "--style", "gone.vstyle"], 1, "gone.vstyle: No such file"),
+        ([FILM, "--style", FILM, "--strength", 0], 1, "not a picture"),
+        ([*MAIN, "-e", 72], 2, "frames 0 to 71"),
+        ([*MAIN, "--keep", "person,dgo"], 2, "did you mean dog"),
+        ([*MAIN, "--strength", "lots"], 2, "strength cannot be"),
+        ([*MAIN, "--strok", 2], 2, "--stroke"),
+        ([*MAIN, "-o", "out.xyz"], 2, ".mp4"),
+        ([*MAIN, "-o", "out.png"], 2, "%05d"),
+        ([*MAIN, "-o", FILM / "out.mp4"], 1, "cannot write"),
+        ([*MAIN, "--models", "nowhere"], 1, "is missing"),
+        (["fit", *MAIN, "-o", "look.jpg"], 2, ".vstyle"),
+        ([FILM], 2, "--style"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_file(arguments, code, cause):
+    assert_refused(run(*arguments), code, cause)
+
+
+def test_no_network_on_first_use(hub_that_hangs_up, tmp_path_factory):
+    empty = str(tmp_path_factory.mktemp("hub"))
+    done = run(*MAIN, HF_ENDPOINT=hub_that_hangs_up.address, HF_HUB_CACHE=empty)
+    assert_refused(done, 1, "connect to the internet")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_render_leaves_nothing(style_file, stop):
+    with subprocess.Popen([*COMMAND, FILM, "--style", style_file], stderr=subprocess.PIPE) as job:
+        next(line for line in job.stderr if line.startswith(b"Rendering"))
+        job.send_signal(stop)
+        assert job.wait(30) == 128 + stop and b"Traceback" not in job.stderr.read()
+    assert not list(Path().iterdir())
+
+
+def test_help_and_checks_do_not_wait_for_torch():
+    for arguments in ["--help"], [*MAIN, "-e", 999], [*MAIN, "--strength", 0]:
+        imports = run(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
+        assert "vidstyle.cli" in imports and " torch\n" not in imports

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+import torch
+from films import PAINTING, scenery
+
+from vidstyle.color.space import ranked
+from vidstyle.color.table import Table, shot_ranking
+from vidstyle.media.painting import read_painting
+
+# Light to deep, each seen in shade and in full light.
+SKINS = np.array([(246, 214, 192), (224, 172, 140), (198, 134, 96), (141, 85, 56), (84, 52, 38)])
+PALETTES = {
+    "blue": np.linspace((5, 10, 60), (120, 170, 255), 4096),
+    "green": np.linspace((5, 40, 10), (150, 255, 140), 4096),
+    "gray": np.linspace((0, 0, 0), (255, 255, 255), 4096),
+    "flat": np.full((4096, 3), 128),
+}
+
+
+def transferred(rule, picture, painting, mattes=None, amount=1):
+    ranking = shot_ranking(picture, mattes)
+    table = Table.bake(
+        rule, ranking, ranked(painting.astype(np.uint8)), amount, torch.device("cpu")
+    )
+    return table.apply(torch.from_numpy(picture)).numpy()
+
+
+def published_rule(picture, painting):
+    def along_first_component(rgb):
+        rows = [(0.3811, 0.5783, 0.0402), (0.1967, 0.7244, 0.0782), (0.0241, 0.1288, 0.8444)]
+        big_l, m, s = np.log10(np.maximum(np.array(rows) @ rgb.T / 255, 1 / 255))
+        lab = np.c_[(big_l + m + s) / 3**0.5, (big_l + m - 2 * s) / 6**0.5, (big_l - m) / 2**0.5]
+        component = np.linalg.svd(lab - lab.mean(0), full_matrices=False)[2][0]
+        return (lab * component * np.sign(component[0])).sum(1)
+
+    ours, theirs = along_first_component(picture), along_first_component(painting)
+    at_or_below = (ours[None] <= ours[:, None]).sum(1)
+    places = np.ceil(at_or_below * len(theirs) / len(ours)).astype(int) - 1
+    return painting[np.argsort(theirs)][places]
+
+
+def test_paper_is_the_published_rule_exactly():
+    picture = scenery(0, 64, 48).reshape(-1, 3)
+    picture[:40] = np.repeat([[0], [255]], 20, 0)
+    painting = read_painting(PAINTING)[::5, ::5].reshape(-1, 3)
+    assert np.array_equal(
+        transferred("paper", picture, painting), published_rule(picture, painting)
+    )
+
+
+@pytest.mark.parametrize("palette", PALETTES.values(), ids=PALETTES)
+@pytest.mark.parametrize("skin", SKINS, ids=str)
+def test_skin_of_every_tone_stays_alive(skin, palette):
+    face = (np.linspace(0.5, 1, 64)[:, None] * skin).astype(np.uint8)
+    red, green, blue = transferred("harmonize", face, palette).T
+    assert (red > 1.05 * green).all() and (green > blue).all()
+    assert ((red - blue) / red > 0.6 * (1 - skin[2] / skin[0])).all()
+    assert 0.7 < green.mean() / face[:, 1].mean() < 1.4
+
+
+def test_harmonize_tints_smoothly_and_keeps_black():
+    ramp = np.arange(256, dtype=np.uint8)[:, None].repeat(3, 1)
+    result = transferred("harmonize", ramp, PALETTES["blue"])
+    assert (result[60:200, 2] > 1.25 * result[60:200, 0]).all()
+    steps = np.diff(result, axis=0)
+    assert steps.min() > -0.5 and steps.max() < 3  # no reversal that rounding would not hide
+    assert not result[0].any()
+
+
+def test_the_cdf_comes_from_the_subject():
+    picture = np.concatenate([scenery(0) // 4, scenery(1) // 2 + 120])
+    matte = np.zeros(picture.shape[:2], np.uint8)
+    matte[:96] = 255
+    subject_alone = np.median(shot_ranking(picture[:96]).places)
+    assert np.median(shot_ranking(picture, matte).places) == pytest.approx(subject_alone, abs=0.05)
+    assert np.isfinite(shot_ranking(picture, 0 * matte).places).all()
+
+
+def test_color_strength_scales_the_change():
+    picture = scenery(0) // 2
+    half, full = (transferred("harmonize", picture, PALETTES["blue"], amount=n) for n in (0.5, 1))
+    assert np.abs(half - (full + picture) / 2).mean() < 0.01 < np.abs(full - picture).mean()

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+from films import FILM, PAINTING
+from hypothesis import settings
+
+import vidstyle
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["VIDSTYLE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def style_file(tmp_path_factory, private_cache):
+    """A real draft fit of the sample painting to the sample film."""
+    path = tmp_path_factory.mktemp("style") / "painting.vstyle"
+    return vidstyle.fit_style(FILM, PAINTING, path, effort="draft")

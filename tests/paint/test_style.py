@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+import torch
+from films import PAINTING
+from safetensors.torch import load_file, save_file
+
+from vidstyle import InputError
+from vidstyle.media.painting import read_painting
+from vidstyle.paint.style import Style
+
+PATH = Path("look.vstyle")
+
+
+def test_a_style_survives_its_file(style_file):
+    style = Style.load(style_file)
+    assert (style.painting == read_painting(PAINTING)).all()
+    assert style.to_bytes() == style_file.read_bytes()
+
+
+@pytest.mark.parametrize("keep", [0, 7, 500, -1])
+def test_a_truncated_file_is_refused(style_file, keep):
+    PATH.write_bytes(style_file.read_bytes()[:keep])
+    with pytest.raises(InputError, match="not a whole"):
+        Style.load(PATH)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"painting": torch.zeros(3)},
+        {"seed": torch.tensor(-1)},
+        {"network.write.bias": torch.zeros(5).half()},
+        {"network.write.bias": torch.full((12,), torch.nan).half()},
+        {"extra": torch.zeros(1)},
+    ],
+)
+def test_wrong_contents_are_refused(style_file, change):
+    save_file(load_file(style_file) | change, PATH, {"vidstyle": "1"})
+    with pytest.raises(InputError, match="not a whole"):
+        Style.load(PATH)
+
+
+def test_a_later_version_asks_for_an_upgrade(style_file):
+    save_file(load_file(style_file), PATH, {"vidstyle": "2"})
+    with pytest.raises(InputError, match="upgrade vidstyle"):
+        Style.load(PATH)
+
+
+def test_a_pickle_is_not_loaded(style_file):
+    torch.save(load_file(style_file), PATH)
+    with pytest.raises(InputError, match="not a whole"):
+        Style.load(PATH)

@@ -1,0 +1,134 @@
+"""The real models on small clips."""
+
+import tracemalloc
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from films import (
+    FACE,
+    FILM,
+    FILM_LENGTH,
+    PAINTING,
+    WALL,
+    difference,
+    pan,
+    read_film,
+    read_pngs,
+    scenery,
+    write_film,
+)
+
+import vidstyle
+from vidstyle.media.painting import read_painting
+
+SOURCE = read_film(FILM)[1]
+
+
+@pytest.fixture
+def painted(style_file, tmp_path_factory):
+    def run(film=FILM, **options):
+        folder = tmp_path_factory.mktemp("frames")
+        vidstyle.stylize(film, style_file, folder / "###.png", **options)
+        return read_pngs(folder)
+
+    return run
+
+
+def detail(picture):
+    return difference(picture, cv2.GaussianBlur(picture, (0, 0), 2))
+
+
+def test_a_range_is_exactly_the_whole_renders_frames(painted):
+    whole = painted()
+    assert len(whole) == FILM_LENGTH
+    for start, end in (0, 0), (7, 8), (17, 17), (37, 43), (71, 71):
+        assert np.array_equal(painted(start=start, end=end), whole[start : end + 1]), (start, end)
+
+
+def test_so_is_a_range_deep_in_a_long_shot_in_batches(painted):
+    film = write_film("long.mp4", np.concatenate([SOURCE[:40], SOURCE[39::-1], SOURCE[:12]]))
+    options = {"batch_size": 3, "stroke": 2}
+    whole = painted(film, **options)
+    for start, end in (73, 73), (82, 90):
+        assert np.array_equal(
+            painted(film, start=start, end=end, **options), whole[start : end + 1]
+        )
+
+
+def test_the_world_gets_strokes_and_the_person_only_the_palette(painted):
+    (regional,), (background,), (everything,) = (
+        painted(end=0, mode=mode) for mode in ("regional", "background", "global")
+    )
+    source = SOURCE[0]
+    assert detail(regional[WALL]) > 3 * detail(source[WALL])
+    assert difference(regional[WALL], source[WALL]) > 30
+    assert np.array_equal(regional[WALL], everything[WALL])
+    assert np.array_equal(background[FACE], source[FACE])
+    assert difference(regional[FACE], source[FACE]) > 3
+    assert np.corrcoef(regional[FACE].ravel(), source[FACE].ravel())[0, 1] > 0.95
+    assert difference(everything[FACE], source[FACE]) > 30
+    assert np.array_equal(painted(end=0, color="none")[0], background)
+
+
+def test_the_paper_preset_gives_a_face_the_paintings_own_pixels(painted):
+    palette = {tuple(color) for color in read_painting(PAINTING).reshape(-1, 3)}
+    face = painted(end=0, config="paper")[0][FACE].reshape(-1, 3)
+    assert np.mean([tuple(color) in palette for color in face]) > 0.95
+
+
+def test_strength_mixes_with_the_source(painted):
+    half, full = (painted(end=0, mode="global", strength=strength)[0] for strength in (0.5, 1))
+    assert difference(half, full / 2 + SOURCE[0] / 2) < 0.5
+
+
+def test_strength_zero_loads_no_model(painted):
+    assert np.array_equal(painted(end=2, strength=0, models="nowhere"), SOURCE[:3])
+
+
+def test_strokes_travel_with_a_pan(painted):
+    frames = painted(write_film("pan.mp4", pan(0, 12, 4, 480, 272)), mode="global")
+    old, new = frames[:-1, :, 40:-40], frames[1:]
+    assert difference(old, new[:, :, 36:-44]) < 0.25 * difference(old, new[:, :, 40:-40])
+
+
+def test_strokes_hold_still_on_a_tripod(painted):
+    grain = np.random.default_rng(0).integers(0, 5, (20, 272, 480, 1), np.uint8)
+    frames = painted(write_film("still.mp4", scenery(0, 480, 272) // 2 + grain), mode="global")
+    assert difference(frames[1:], frames[:-1]) < 1.5
+    assert detail(frames[-1]) > 0.9 * detail(frames[0])
+
+
+def test_bars_stay_black_and_a_fade_reaches_black(painted):
+    boxed = np.pad(scenery(0), ((16, 16), (0, 0), (0, 0)))
+    frames = painted(write_film("fade.mp4", [boxed, boxed // 2, boxed * 0]), mode="global")
+    assert frames[0, :14].max() <= 3 and frames[0, 16:-16].mean() > 30
+    assert frames[2].max() <= 3
+
+
+def test_frames_are_not_kept_as_a_shot_goes_on(style_file):
+    film, held = write_film("long.mp4", pan(0, 90, 1, 640, 360)), {}
+
+    def note(step, done, total):
+        held[step, done] = tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    vidstyle.stylize(film, style_file, stroke=4, progress=note)
+    tracemalloc.stop()
+    early, late = (
+        max(held["Rendering", n] for n in span) for span in (range(5, 25), range(60, 80))
+    )
+    assert late - early < 15 * 640 * 360 * 3
+
+
+def test_a_painting_and_its_saved_style_give_the_same_film(painted):
+    vidstyle.stylize(FILM, PAINTING, "out/#.png", end=0, effort="draft")
+    assert np.array_equal(read_pngs("out"), painted(end=0))
+
+
+def test_a_version_1_style_keeps_its_look():
+    folder = Path(__file__).parents[1] / "formats"
+    vidstyle.stylize(FILM, folder / "version-1.vstyle", "out/#.png", end=0)
+    approved = cv2.imread(str(folder / "version-1.jpg"))[..., ::-1]
+    assert difference(read_pngs("out")[0], approved) < 5

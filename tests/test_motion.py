@@ -1,0 +1,32 @@
+import numpy as np
+import torch
+from films import pan, scenery
+
+from vidstyle.motion import Link, Tracker
+
+
+def links(pictures):
+    tracker = Tracker()
+    fields = [tracker.step(picture) for picture in pictures][1:]
+    return [Link(*torch.from_numpy(back).permute(2, 0, 1)[None].split(2, 1)) for back, _ in fields]
+
+
+def test_chained_links_bring_an_earlier_frame_into_line():
+    pictures = pan(0, 3, step=4)
+    first, _, last = (torch.from_numpy(one).permute(2, 0, 1)[None].float() for one in pictures)
+    one, two = links(pictures)
+    link = two.then(one)
+    assert (link.pull(first) - last)[..., :-12].abs().mean() < 0.1 * (first - last).abs().mean()
+    assert link.trust[..., :-12].mean() > 0.8
+    assert link.trust[..., -3:].max() == 0  # newly in view
+
+
+def test_grain_on_a_tripod_moves_nothing():
+    wall, random = 100 + scenery(0) // 16, np.random.default_rng(0)
+    (link,) = links([wall + random.integers(0, 5, wall.shape, np.uint8) for _ in range(2)])
+    assert (link.shift == 0).float().mean() > 0.98
+
+
+def test_unrelated_pictures_are_not_trusted():
+    (link,) = links([scenery(0), scenery(1)])
+    assert link.trust.mean() < 0.1

@@ -1,0 +1,62 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from vidstyle import UsageError
+from vidstyle.settings import Settings, presets, resolve
+
+
+def test_a_flag_beats_the_config_which_beats_the_default():
+    Path("look.toml").write_text("stroke = 2\nstrength = 0.5\n")
+    settings = resolve("look.toml", stroke="3", strength=None)
+    assert (settings.stroke, settings.strength, settings.mode) == (3, 0.5, "regional")
+
+
+def test_every_preset_loads_by_name():
+    assert {"default", "paper"} < set(presets())
+    assert len({resolve(name) for name in presets()}) == len(presets())
+    assert (resolve("paper").color, resolve("paper").boundary) == ("paper", "paper")
+
+
+def test_the_default_preset_and_the_docs_list_every_setting():
+    assert resolve("default") == Settings()
+    listed = tomllib.loads(presets()["default"].read_text())
+    assert set(Settings.model_fields) - set(listed) == {"batch_size", "models"}
+    page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
+    assert [name for name in Settings.model_fields if f"| `{name}` |" not in page] == []
+
+
+def test_a_config_saved_on_windows_with_keys_spelled_as_flags():
+    Path("look.toml").write_bytes(b'\xef\xbb\xbfcolor-strength = 0.5\r\nkeep = "Dog, person"\r\n')
+    assert resolve("look.toml") == Settings(color_strength=0.5, keep=("dog", "person"))
+
+
+def test_a_folder_in_a_config_is_relative_to_the_config():
+    Path("show").mkdir()
+    Path("show/look.toml").write_text('models = "weights"')
+    assert resolve("show/look.toml").models == Path("show/weights")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("strok = 2", "did you mean stroke"),
+        ("keep = ['persn']", "did you mean person"),
+        ("keep = []", "--mode global"),
+        ("strength = 2", "strength cannot be 2"),
+        ("stroke = nan", "stroke cannot be"),
+        ("mode = 'all'", "regional"),
+        ("mode = regional", "not TOML"),
+        ("version = 2", "upgrade vidstyle"),
+    ],
+)
+def test_a_bad_config_names_itself_and_its_fault(text, message):
+    Path("look.toml").write_text(text)
+    with pytest.raises(UsageError, match=f"look.toml.*{message}"):
+        resolve("look.toml")
+
+
+def test_a_mistyped_preset_gets_a_suggestion():
+    with pytest.raises(UsageError, match="did you mean paper"):
+        resolve("papr")

@@ -1,0 +1,41 @@
+import threading
+import weakref
+
+import numpy as np
+import pytest
+
+from vidstyle.streams import ahead, fork, with_neighbors
+
+
+def test_ahead_works_in_another_thread_stays_bounded_and_cleans_up():
+    made, closed = [], []
+
+    def produce():
+        try:
+            while True:
+                made.append(threading.get_ident())
+                yield len(made)
+        finally:
+            closed.append(True)
+
+    with ahead(produce(), depth=3) as items:
+        assert [next(items), next(items)] == [1, 2]
+    assert len(made) <= 2 + 3 and closed and threading.get_ident() not in made
+
+
+def test_ahead_passes_errors_on():
+    with pytest.raises(ZeroDivisionError), ahead(1 / n for n in (1, 0)) as items:
+        list(items)
+
+
+def test_fork_deals_out_spans_and_keeps_nothing_that_all_have_read():
+    alive = weakref.WeakValueDictionary()
+    items = (alive.setdefault(n, np.array(n)) for n in range(10, 200))
+    early, late = fork(items, 10, [range(10, 198), range(12, 200)])
+    for expected, (one, other) in enumerate(zip(early, late, strict=True), 10):
+        assert (one, other) == (expected, expected + 2)
+        assert len(alive) <= 5
+
+
+def test_with_neighbors():
+    assert list(with_neighbors("ab")) == [(None, "a", "b"), ("a", "b", None)]
