@@ -26,7 +26,7 @@ META = Device(torch.device("meta"), torch.float32, batch_size=3)
 
 
 class OneDevice(TorchDispatchMode):
-    """Fails any operation that mixes devices, as a GPU would. Downloads give zeros."""
+    """Fails any operation that mixes devices, as a GPU would. Downloads give ones."""
 
     def __init__(self):
         super().__init__()
@@ -40,7 +40,7 @@ class OneDevice(TorchDispatchMode):
         if name.startswith("conv"):
             self.convolutions |= places
         if places == {"meta"} and torch.device("cpu") in [*args[1:], kwargs.get("device")]:
-            return torch.zeros(args[0].shape, dtype=args[0].dtype)
+            return torch.ones(args[0].shape, dtype=args[0].dtype)
         return operation(*args, **kwargs)
 
 

@@ -57,10 +57,13 @@ class Device:
         return maps.to(self.precision, memory_format=torch.channels_last)
 
 
+def to_bytes(pictures: Tensor) -> Tensor:
+    return pictures.mul(255).add_(0.5).clamp_(0, 255).to(torch.uint8)
+
+
 def download(pictures: Tensor) -> NDArray[np.uint8]:
     """(N, C, H, W) in 0..1 to (N, H, W, C) bytes."""
-    levels = pictures.mul(255).add_(0.5).clamp_(0, 255).to(torch.uint8)
-    return levels.permute(0, 2, 3, 1).contiguous().cpu().numpy()
+    return to_bytes(pictures).permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
 def choose(name: str = "auto", batch_size: int | None = None) -> Device:

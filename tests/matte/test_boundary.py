@@ -5,7 +5,7 @@ from films import scenery
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidstyle.matte.boundary import feathered, optimize_boundary
+from vidstyle.matte.boundary import feathered, nearest_edges, optimize_boundary
 
 
 def literal_walk(mask, edges):
@@ -14,13 +14,15 @@ def literal_walk(mask, edges):
         return [(a, b) for a, b in around if 0 <= a < len(mask) and 0 <= b < mask.shape[1]]
 
     points, result = np.argwhere(edges), mask.copy()
+    chosen = nearest_edges(np.pad(edges, 1)).reshape(len(mask) + 2, -1)  # settles ties only
     rim = [tuple(p) for p in np.argwhere(mask) if not all(mask[n] for n in neighbors(*p))]
     queue, seen = deque(rim), set(rim)
     while queue and len(points):
         point = queue.popleft()
-        distances = ((points - point) ** 2).sum(1)
-        nearest = points[distances == distances.min()]
-        if not edges[point] and all(mask[tuple(one)] for one in nearest):
+        nearest = np.array(divmod(chosen[1:, 1:][point], chosen.shape[1])) - 1
+        assert edges[tuple(nearest)]
+        assert ((nearest - point) ** 2).sum() == ((points - point) ** 2).sum(1).min()
+        if result[tuple(nearest)]:
             result[point] = False
             fresh = [one for one in neighbors(*point) if mask[one] and one not in seen]
             queue += fresh
@@ -40,7 +42,14 @@ def test_a_loose_mask_shrinks_onto_the_outline():
     mask[5:35, 5:35] = subject[10:30, 10:30] = True
     outline = subject.copy()
     outline[11:29, 11:29] = False
-    assert np.array_equal(optimize_boundary(mask, outline), subject)
+    assert np.array_equal(optimize_boundary(mask, outline), subject & ~outline)
+
+
+def test_a_gap_in_the_outline_does_not_drain_the_subject():
+    mask, outline = np.zeros((2, 40, 40), bool)
+    mask[5:35, 5:35] = outline[10:30, 10:30] = True
+    outline[11:29, 11:29] = outline[10, 18:21] = False
+    assert optimize_boundary(mask, outline)[13:28, 12:28].all()
 
 
 def test_feathering_is_a_ramp_centered_on_the_outline():

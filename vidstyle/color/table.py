@@ -34,7 +34,7 @@ def _lattice(reds: Floats, others: Floats) -> Floats:
 class Table:
     """Holds each color's change rather than its result, so a coarse table makes no bands."""
 
-    changes: Tensor  # (2 ** (3 * bits), 3) in 8-bit levels; red varies slowest
+    changes: Tensor  # (3, 2 ** (3 * bits)) in 8-bit levels; red varies slowest
     bits: int
 
     @classmethod
@@ -56,11 +56,12 @@ class Table:
             volume = coarse.float()[None].permute(0, 4, 1, 2, 3)
             fine = functional.interpolate(volume, 2**bits, mode="trilinear", align_corners=True)
             changes = fine.permute(0, 2, 3, 4, 1)
-        return cls(changes.reshape(-1, 3).mul_(amount).to(place), bits)
+        return cls(changes.reshape(-1, 3).T.contiguous().mul_(amount).to(place), bits)
 
     def apply(self, pixels: Tensor) -> Tensor:
         """(..., 3) bytes to float32 levels in 0..255."""
         red, green, blue = (pixels >> (8 - self.bits)).int().unbind(-1)
         index = (red << 2 * self.bits) | (green << self.bits) | blue
-        changes = self.changes.index_select(0, index.flatten()).view(pixels.shape)
-        return changes.float().add_(pixels).clamp_(0, 255)
+        # Fetching single numbers is several times as fast as fetching rows.
+        changes = [channel.index_select(0, index.flatten()) for channel in self.changes]
+        return pixels.float().add_(torch.stack(changes, 1).view(pixels.shape)).clamp_(0, 255)

@@ -18,27 +18,39 @@ def _distance_to(points: Mask) -> NDArray[np.float32]:
     return np.asarray(distances, np.float32)
 
 
-def optimize_boundary(mask: Mask, edges: Mask) -> Mask:
-    """Shrink a mask onto the edges inside it.
+def nearest_edges(edges: Mask) -> NDArray[np.intp]:
+    """For each point, the flat index of its nearest edge point."""
+    from scipy.ndimage import distance_transform_edt  # slow to import, and OpenCV's is inexact
 
-    The paper walks inward from the rim, breadth first, and removes each point whose nearest edge
-    point lies inside the mask as first given. An edge point is the outline that the walk is
-    looking for, so it stays and stops the walk. What the walk reaches is the connected parts of
-    the removable points that touch the rim, which needs no queue.
+    rows, columns = distance_transform_edt(~edges, return_distances=False, return_indices=True)
+    return (rows.astype(np.intp) * edges.shape[1] + columns).ravel()
+
+
+def optimize_boundary(mask: Mask, edges: Mask) -> Mask:
+    """Shrink a mask onto the first edges inside it.
+
+    Walk inward from the rim, breadth first. A point whose nearest edge point is still in the mask
+    is removed and its neighbors are queued; any other is kept. So the walk ends just past an edge.
+    Each whole generation of the queue is handled at once, with the outcome of going in order.
     """
-    inner, outer = edges & mask, edges & ~mask
-    if not inner.any():
+    if not (edges & mask).any():
         return mask
-    removable = mask & ~edges
-    if outer.any():
-        # Squares are whole numbers, so rounding them makes a tie exact. A tie keeps the point.
-        removable &= np.rint(_distance_to(inner) ** 2) < np.rint(_distance_to(outer) ** 2)
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    rim = cv2.erode(mask.view(np.uint8), cross) == 0
-    count, parts = cv2.connectedComponents(removable.view(np.uint8), connectivity=4)
-    reached = np.zeros(count, bool)
-    reached[parts[rim & removable]] = True
-    return mask & ~reached[parts.astype(np.intp, copy=False)]
+    nearest = nearest_edges(np.pad(edges, 1))
+    padded, beyond = np.pad(mask, 1), ~np.pad(mask, 1, constant_values=True).ravel()
+    steps = np.array([-padded.shape[1], padded.shape[1], -1, 1])
+    inside = padded.ravel()
+    points = np.flatnonzero(inside)
+    queue = points[beyond[points[:, None] + steps].any(1)]
+    # When each point leaves the queue. An edge point in the mask is always removed then.
+    turns, turn = np.where(inside, inside.size, -1), 0
+    while len(queue):
+        turns[queue] = np.arange(turn, turn := turn + len(queue))
+        removed = queue[turns[nearest[queue]] >= turns[queue]]
+        inside[removed] = False
+        neighbors = (removed[:, None] + steps).ravel()
+        neighbors = neighbors[turns[neighbors] == inside.size]
+        queue = neighbors[np.sort(np.unique(neighbors, return_index=True)[1])]
+    return inside.reshape(padded.shape)[1:-1, 1:-1]
 
 
 def feathered(mask: Mask, width: float) -> NDArray[np.float32]:
