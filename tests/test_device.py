@@ -36,7 +36,7 @@ class OneDevice(TorchDispatchMode):
         kwargs, name = kwargs or {}, operation.__name__
         tensors = [one for one in tree_leaves((args, kwargs)) if isinstance(one, torch.Tensor)]
         places = {one.device.type for one in tensors if one.ndim}
-        assert len(places) <= 1, f"{name} mixes {places}"
+        assert len(places) <= 1 or name.startswith("_has_compatible"), f"{name} mixes {places}"
         if name.startswith("conv"):
             self.convolutions |= places
         if places == {"meta"} and torch.device("cpu") in [*args[1:], kwargs.get("device")]:

@@ -100,7 +100,6 @@ def main(data: Path, out: Path) -> None:
         average += (loss.item() - average) / min(step, 200)
         bar.set_postfix(loss=average, refresh=False)
         if step % 1000 == 0:
-            torch.save([in_manner(bank) for bank in banks], "/work/tmp/bank.pt")
             mean = {name: torch.stack([bank[name] for bank in banks]).mean(0) for name in convs}
             save_file({k: v.detach().half().contiguous() for k, v in in_manner(mean).items()}, out)
 

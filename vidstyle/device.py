@@ -1,6 +1,7 @@
 """Where tensors live, at what precision, and how pictures get there and back."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
@@ -27,10 +28,10 @@ class Device:
         network.eval().requires_grad_(False).to(self.place, self.precision)
         return network.to(memory_format=torch.channels_last)
 
-    def autocast(self) -> torch.autocast:
-        """For training, where float16 would need loss scaling and so is not used."""
-        enabled = self.precision == torch.bfloat16
-        return torch.autocast(self.place.type, torch.bfloat16, enabled=enabled)
+    def autocast(self) -> AbstractContextManager[object]:
+        """For training, which keeps its weights in float32."""
+        reduced = self.precision != torch.float32
+        return torch.autocast(self.place.type, self.precision) if reduced else nullcontext()
 
     def upload(self, arrays: NDArray[np.generic]) -> Tensor:
         """(N, H, W, C) to (N, C, H, W) in channels-last layout. Bytes become 0..1."""

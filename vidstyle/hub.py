@@ -44,11 +44,16 @@ def locate(model: Model, folder: Path | None = None) -> Path:
 
 
 def _from_hub(model: Model) -> Path:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    repo, revision = model.repo, model.revision
+    # Asking for a download reaches for the network even when the file is at hand.
+    if isinstance(cached := hub.try_to_load_from_cache(repo, FILE_NAME, revision=revision), str):
+        return Path(cached)
     try:
-        # A pinned revision that is in the hub's cache is returned without any request.
-        return Path(hf_hub_download(model.repo, FILE_NAME, revision=model.revision))
+        # Unlike a download, this fails at once when there is no network.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repo, FILE_NAME, revision=revision))
+        return Path(hub.hf_hub_download(repo, FILE_NAME, revision=revision))
     except Exception as error:  # the hub passes on its HTTP client's own errors too
         raise ModelError(
             f"cannot download the model {model.repo} ({type(error).__name__}): connect to the "

@@ -48,7 +48,7 @@ def _sparing_skin(shift: Floats, chroma: Floats) -> Floats:
     is_skin = ramp * ramp * (3 - 2 * ramp)
     richer = SKIN_SHARE * np.tanh(shift @ SKIN_HUE / 0.15)[..., None]
     # Red against green is what makes a face look alive, and it is a small part of the chroma.
-    borne = chroma * richer * [1, 0.3] + _limited(shift, 0.012) * [1, 0.3]
+    borne = chroma * richer * [1, 0.8] + _limited(shift, 0.006) * [1, 0.3]
     return shift + is_skin * (borne - shift)
 
 

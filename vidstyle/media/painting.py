@@ -11,8 +11,8 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 from vidstyle.errors import InputError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
-AREA = 720 * 576  # every painting is seen at this many pixels, so its scan's size is no matter
-MAX_ASPECT = 8
+AREA = 820 * 656  # every painting is seen at this many pixels, so its scan's size is no matter
+MAX_ASPECT = 5  # a longer scroll is cropped to its middle
 
 
 def read_painting(path: Path) -> NDArray[np.uint8]:

@@ -1,7 +1,9 @@
 """Sets a network crops to paint in the manner of one painting, and marks the result."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -17,8 +19,10 @@ from vidstyle.paint.palette import Moments, matched, matching
 CROP, CROPS = 192, 2
 BORDER = 16  # is not scored, or the network would learn to draw frames
 SCORED = CROP - 2 * BORDER
-STEADINESS = 2.5
+STEADINESS = 1.5
 GRAIN = 0.012
+BUSY_SHARE = 0.25
+MIN_SCALE = 0.55
 
 Frame = tuple[NDArray[np.uint8], Moments]  # (H, W, 3) RGB at the canvas's scale, and its colors
 
@@ -36,11 +40,14 @@ class Lesson:
         colors = Moments.of(painting)
         self.frames = [(one, matching(own, colors).to(device.place)) for one, own in frames]
         self.sheet = noise.noise_sheet(seed).to(device.place)
-        self.style_loss = StyleLoss(features, device.upload(painting[None]), SCORED, self.random)
+        model = device.upload(_at_stroke_scale(painting)[None])
+        self.style_loss = StyleLoss(features, model, SCORED, self.random)
 
     def loss(self, network: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
         """The last crop is painted twice, the second time shifted and grainy, and must agree."""
-        scenes = [self._scene() for _ in range(CROPS)]
+        # A style must work on any film, so some steps see a busier, harder version of this one.
+        busy = self.random.random() < BUSY_SHARE
+        scenes = [self._scene(busy) for _ in range(CROPS)]
         down, right = self.random.integers(STRIDE, size=2).tolist()
         crops = [_cropped(*scene, 0, 0) for scene in scenes] + [_cropped(*scenes[-1], down, right)]
         pictures, noises = map(torch.cat, zip(*crops, strict=True))
@@ -56,9 +63,9 @@ class Lesson:
         scored = (
             one[:CROPS, :, top : top + SCORED, left : left + SCORED] for one in (painted, pictures)
         )
-        return self.style_loss(*scored) + STEADINESS * (first - second).abs().mean()
+        return self.style_loss(*scored, busy) + STEADINESS * (first - second).abs().mean()
 
-    def _scene(self) -> tuple[Tensor, Tensor]:
+    def _scene(self, busy: bool) -> tuple[Tensor, Tensor]:
         """A piece of a frame and a piece of noise, each a little larger than a crop."""
 
         def corner(sides: Sequence[int], side: int) -> tuple[slice, ...]:
@@ -66,9 +73,27 @@ class Lesson:
             return tuple(slice(start, start + side) for start in starts)
 
         frame, affine = self.frames[self.random.integers(len(self.frames))]
-        piece = frame[corner(frame.shape[:2], CROP + STRIDE)]
-        rows, columns = corner(self.sheet.shape[2:], (CROP + STRIDE) // NOISE_STRIDE + 1)
+        side = span = CROP + STRIDE
+        if busy:
+            span = int(self.random.uniform(side, min(frame.shape[:2])))
+        piece = cv2.resize(frame[corner(frame.shape[:2], span)], (side, side))
+        if busy:
+            edge, contrast = self.random.uniform((0, 1), (1.5, 1.4))
+            soft = cv2.GaussianBlur(piece, (0, 0), 1.5)
+            piece = cv2.addWeighted(
+                piece, contrast + edge, soft, -edge, (1 - contrast) * piece.mean()
+            )
+        rows, columns = corner(self.sheet.shape[2:], side // NOISE_STRIDE + 1)
         return matched(self.device.upload(piece[None]), affine), self.sheet[:, :, rows, columns]
+
+
+def _at_stroke_scale(painting: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Fine brushwork is seen large, to stay visible. Broad shapes are seen small, to fit a crop."""
+    gray = painting.mean(2, dtype=np.float32)
+    blurs = [cv2.GaussianBlur(gray, (0, 0), radius) for radius in (1, 2, 4, 8, 16)]
+    bands = [np.abs(fine - coarse).mean() + 1e-3 for fine, coarse in pairwise(blurs)]
+    scale = float(np.clip((sum(bands[:2]) / sum(bands[2:])) ** 1.5, MIN_SCALE, 1))
+    return np.asarray(cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8)
 
 
 def _cropped(picture: Tensor, cells: Tensor, top: int, left: int) -> tuple[Tensor, Tensor]:

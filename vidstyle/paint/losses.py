@@ -1,5 +1,7 @@
 """How far painted crops are from the painting's style and from their own content."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -8,7 +10,7 @@ from torch.nn import functional
 from vidstyle.paint.features import Features
 
 MEMORY = 0.7  # a small batch forced to match the whole painting turns gray, so average batches
-CONTENT, LIGHTNESS, COLOR = 0.25, 0.7, 2.0
+CONTENT, LIGHTNESS, COLOR, SCREEN = 0.25, 0.7, 2.0, 4.0
 # At half size and then full size, from the stem to the deepest. Deep maps hold a stroke's shape.
 MAP_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2)
 COLOR_SAMPLES, COLOR_DIRECTIONS = 1024, 8
@@ -49,19 +51,19 @@ class Texture:
         spread = rows.float().std(0)
         self.scale = 1 / (spread + 0.1 * spread.mean() + 0.01)
         self.gram, _ = self._standard_moments(rows.float())
-        self.seen: tuple[Tensor, Tensor] | None = None
+        self.seen: dict[Hashable, tuple[Tensor, Tensor]] = {}
 
     def _standard_moments(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         gram, mean = _Moments.apply(rows - self.center.to(rows.dtype))
         return gram * self.scale * self.scale[:, None], mean * self.scale
 
-    def distance(self, rows: Tensor) -> Tensor:
+    def distance(self, rows: Tensor, kind: Hashable) -> Tensor:
         gram, mean = self._standard_moments(rows)
-        if self.seen is not None:
+        if seen := self.seen.get(kind):
             # The value is the running average's; the gradient is the whole of this batch's.
-            gram = gram + MEMORY * (self.seen[0] - gram.detach())
-            mean = mean + MEMORY * (self.seen[1] - mean.detach())
-        self.seen = gram.detach(), mean.detach()
+            gram = gram + MEMORY * (seen[0] - gram.detach())
+            mean = mean + MEMORY * (seen[1] - mean.detach())
+        self.seen[kind] = gram.detach(), mean.detach()
         gap = (gram - self.gram).norm() / self.gram.norm().clamp(min=1)
         return gap + mean.norm() / len(mean) ** 0.5
 
@@ -90,10 +92,11 @@ class StyleLoss:
         halved = self._maps(functional.avg_pool2d(pictures, 2))
         return [_softened(one) for one in halved + self._maps(pictures)]
 
-    def __call__(self, painted: Tensor, content: Tensor) -> Tensor:
+    def __call__(self, painted: Tensor, content: Tensor, kind: Hashable) -> Tensor:
+        """Each kind of crop must match the painting by itself, or busy ones excuse bland ones."""
         described = self._describe(painted)
         terms = zip(MAP_WEIGHTS, self.textures, described, strict=True)
-        style = sum(weight * texture.distance(rows) for weight, texture, rows in terms)
+        style = sum(weight * texture.distance(rows, kind) for weight, texture, rows in terms)
         with torch.no_grad():
             wanted = _softened(self._maps(content)[-1])
         drift = ((described[-1] - wanted).float() * self.textures[-1].scale).square().mean()
@@ -102,6 +105,7 @@ class StyleLoss:
             + CONTENT * drift
             + LIGHTNESS * _lightness_error(painted, content)
             + COLOR * self._color_distance(painted)
+            + SCREEN * _screen_pattern(painted)
         )
 
     def _color_distance(self, painted: Tensor) -> Tensor:
@@ -120,3 +124,9 @@ def _lightness_error(painted: Tensor, content: Tensor) -> Tensor:
     """Half of an error common to a whole crop is forgiven, to leave room for the palette."""
     error = functional.avg_pool2d(painted - content, 8).mean(1)
     return (error - error.mean((1, 2), keepdim=True) / 2).abs().mean()
+
+
+def _screen_pattern(painted: Tensor) -> Tensor:
+    """Ripples two pixels long, which the judge cannot see, but an enlarged frame shows."""
+    across, down = painted[:, :, ::5].diff(4, 3), painted[:, :, :, ::5].diff(4, 2)
+    return (across.abs().mean() + down.abs().mean()) / 32

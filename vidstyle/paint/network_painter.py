@@ -17,9 +17,10 @@ from vidstyle.paint.style import Style
 
 NOISE_LEG, PAINT_LEG = 32, 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
+MAX_BOOST = 0.8
 LOST = 0.25  # trust under which a place counts as newly uncovered
 MARGIN = 16  # mirrored around the canvas, or the network would draw a frame
-DARK = 0.08  # a frame whose brightest part is darker than this is fading to black
+BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
 
 
 class NetworkPainter:
@@ -43,7 +44,8 @@ class NetworkPainter:
         for frame, fresh in self.device.in_batches(paint, jobs):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
-                yield torch.lerp(lanes[:1], lanes[1:], weight).mul_(_fade(frame.view))
+                steady = torch.lerp(lanes[:1], lanes[1:], weight)
+                yield _as_crisp(steady, fresh).mul_(_fade(frame.view))
 
     def _with_noise(
         self, frames: Iterable[Tracked], first: int
@@ -82,5 +84,17 @@ def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     return torch.lerp(fresh, back.pull(lanes, "bicubic"), kept)
 
 
+def _as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
+    """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
+    size, both = steady.shape[2:], torch.cat([steady, fresh])
+    grays = (both[:, :1] + both[:, 1:2] + both[:, 2:]) / 3
+    detail = grays - resized(functional.avg_pool2d(grays, 4), size)
+    patches = functional.avg_pool2d(detail.abs(), 8)
+    has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
+    boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)
+    return steady.add_(detail[:1] * resized(boost, size))
+
+
 def _fade(view: Tensor) -> Tensor:
-    return (functional.avg_pool2d(view[:, :, ::4, ::4], 4).amax() / DARK).clamp(max=1)
+    brightest = functional.avg_pool2d(view[:, :, ::4, ::4], 4).amax()
+    return ((brightest - BLACK) / (DARK - BLACK)).clamp(0, 1)

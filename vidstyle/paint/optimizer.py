@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 MUON_RATE, ADAM_RATE = 0.012, 0.003
-MOMENTUM, DECAY = 0.9, 0.04
+MOMENTUM, POWER_MEMORY, DECAY = 0.9, 0.99, 0.04
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:
@@ -20,34 +20,48 @@ def _orthogonalized(matrices: Tensor) -> Tensor:
 
 
 class Optimizer:
-    """torch's own Muon takes no convolutions, and does not batch kernels of one shape."""
+    """torch's Muon takes no convolutions, and loading torch.optim costs a tenth of a draft fit."""
 
     def __init__(
         self, parameters: Iterable[Tensor], hidden: list[Tensor], precision: torch.dtype
     ) -> None:
-        self.precision = precision
-        self.parameters = list(parameters)
-        self.groups: dict[torch.Size, list[Tensor]] = {}
-        for kernel in hidden:
-            self.groups.setdefault(kernel.shape, []).append(kernel)
-        self.velocities = {shape: hidden[0].new_zeros(()) for shape in self.groups}
-        others = [one for one in self.parameters if all(one is not kernel for kernel in hidden)]
-        self.adam = torch.optim.Adam(others, betas=(0.9, 0.99), fused=True)
+        self.precision, self.steps = precision, 0
+        self.others = [one for one in parameters if all(one is not kernel for kernel in hidden)]
+        self.sizes = [one.numel() for one in self.others]
+        self.mean, self.power = hidden[0].new_zeros(2, sum(self.sizes))
+        # Kernels of one shape are orthogonalized as one batch.
+        shapes = dict.fromkeys(kernel.shape for kernel in hidden)
+        self.groups = [[one for one in hidden if one.shape == shape] for shape in shapes]
+        self.velocities = [group[0].new_zeros(len(group), *group[0].shape) for group in self.groups]
 
     def step(self, loss: Tensor, pace: float) -> None:
         """Descend on `loss`, at `pace` times the full learning rates."""
         loss.backward()
-        nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=True)
-        self.adam.param_groups[0]["lr"] = ADAM_RATE * pace
-        self.adam.step()
         with torch.no_grad():
-            for shape, kernels in self.groups.items():
-                gradients = torch.stack([one.grad for one in kernels if one.grad is not None])
-                velocity = self.velocities[shape] = gradients + MOMENTUM * self.velocities[shape]
-                ahead = gradients.add_(velocity, alpha=MOMENTUM).flatten(2).to(self.precision)
-                for kernel, update in zip(kernels, _orthogonalized(ahead), strict=True):
-                    kernel.mul_(1 - DECAY * MUON_RATE * pace).sub_(
-                        update.view(shape), alpha=MUON_RATE * pace
-                    )
-        for parameter in self.parameters:
-            parameter.grad = None
+            flat = torch.cat([_taken_gradient(one).flatten() for one in self.others])
+            stacks = [torch.stack([_taken_gradient(one) for one in group]) for group in self.groups]
+            clip = 1 / torch.stack([one.norm() for one in (flat, *stacks)]).norm().clamp(min=1)
+            self._adam(flat * clip, ADAM_RATE * pace)
+            for group, velocity, stack in zip(self.groups, self.velocities, stacks, strict=True):
+                self._muon(group, velocity, stack.mul_(clip), MUON_RATE * pace)
+
+    def _adam(self, gradient: Tensor, rate: float) -> None:
+        self.steps += 1
+        mean = self.mean.lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**self.steps)
+        power = self.power.lerp_(gradient.square(), 1 - POWER_MEMORY) / (
+            1 - POWER_MEMORY**self.steps
+        )
+        updates = (mean / (power.sqrt() + 1e-8)).split(self.sizes)
+        for parameter, update in zip(self.others, updates, strict=True):
+            parameter.sub_(update.view(parameter.shape), alpha=rate)
+
+    def _muon(self, kernels: list[Tensor], velocity: Tensor, gradient: Tensor, rate: float) -> None:
+        velocity.mul_(MOMENTUM).add_(gradient)
+        ahead = gradient.add_(velocity, alpha=MOMENTUM).flatten(2).to(self.precision)
+        for kernel, update in zip(kernels, _orthogonalized(ahead), strict=True):
+            kernel.mul_(1 - DECAY * rate).sub_(update.view(kernel.shape), alpha=rate)
+
+
+def _taken_gradient(parameter: Tensor) -> Tensor:
+    gradient, parameter.grad = parameter.grad, None
+    return torch.zeros_like(parameter) if gradient is None else gradient

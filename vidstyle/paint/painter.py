@@ -11,7 +11,7 @@ from vidstyle.paint.network_painter import NetworkPainter
 from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
 
-CANVAS_AREA = 960 * 540  # at stroke 1, whatever the film's size
+CANVAS_AREA = 854 * 480  # at stroke 1, whatever the film's size
 
 
 class Painter(Protocol):
