@@ -1,5 +1,6 @@
 """The GPU path. Without a GPU, the meta device stands in for one."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -45,7 +46,9 @@ class OneDevice(TorchDispatchMode):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "subtle"])
-def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file):
+def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monkeypatch):
+    # A dispatch mode watches its own thread only.
+    monkeypatch.setattr("vidstyle.pipeline.render.ahead", lambda items, _: nullcontext(items))
     source, frames = Source.of(probe(FILM)), range(39, 43)
     machine = Machine(resolve(preset), META, Segmenter(META))
     with OneDevice() as watch:

@@ -37,5 +37,11 @@ def test_fork_deals_out_spans_and_keeps_nothing_that_all_have_read():
         assert len(alive) <= 5
 
 
+def test_every_branch_of_a_fork_sees_an_error():
+    for branch in fork((1 / n for n in (1, 0)), 0, [range(2), range(2)]):
+        with pytest.raises(ZeroDivisionError):
+            list(branch)
+
+
 def test_with_neighbors():
     assert list(with_neighbors("ab")) == [(None, "a", "b"), ("a", "b", None)]

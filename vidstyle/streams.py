@@ -33,15 +33,22 @@ def ahead(items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterat
 def fork(items: Iterator[Item], first: int, spans: Sequence[range]) -> list[Iterator[Item]]:
     """One iterator for each span of `items`, which are numbered from `first`.
 
-    itertools.tee would hold on to 57 frames at a time.
+    They may be read in different threads. itertools.tee may not, and holds 57 frames at a time.
     """
     numbered, lock = enumerate(items, first), threading.Lock()
     queues: list[deque[Item]] = [deque() for _ in spans]
+    failures: list[Exception] = []
 
     def take(own: deque[Item]) -> Item:
         with lock:
             while not own:
-                number, item = next(numbered)
+                if failures:  # every branch must see the cause, not just a stream that ended
+                    raise failures[0]
+                try:
+                    number, item = next(numbered)
+                except Exception as error:
+                    failures.append(error)
+                    raise
                 for queue, span in zip(queues, spans, strict=True):
                     if number in span:
                         queue.append(item)

@@ -1,10 +1,11 @@
 """The matte stage: segment keyframes, carry them along the motion, and fit every frame's edges."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from vidstyle.device import download
@@ -38,7 +39,8 @@ class Matter:
         last_key = -(-wanted.stop // self.stride) + 1
         return range(max(first_key * self.stride, 0), min(last_key * self.stride + 1, self.length))
 
-    def run(self, frames: Iterable[Tracked], wanted: range) -> Iterator[Tensor]:
+    @torch.inference_mode()
+    def run(self, frames: Iterable[Tracked], wanted: range) -> Generator[Tensor, None, None]:
         """From the frames that `needs` names, a (1, 1, H, W) matte in 0..1 for each wanted one."""
         jobs = (
             (-(-span.frames[-1].index // self.stride), span, [span.frames[-1].view])

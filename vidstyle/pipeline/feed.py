@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from vidstyle.device import Device
 from vidstyle.media.film import Size
@@ -23,8 +23,8 @@ class Order:
 @dataclass
 class _Decoded:
     index: int
-    picture: Picture
-    views: dict[Size, Picture] = field(default_factory=dict)
+    picture: Picture | None  # not kept for a lead-in
+    views: dict[Size, Picture]
     back: Field | None = None
     forth: Field | None = None
 
@@ -46,20 +46,24 @@ def feed(
                 one.index, device.upload(one.views[size][None]), link(one.back), link(one.forth)
             )
 
-    with ahead(_decode(source, shot, span, orders)) as decoded:
+    with ahead(_decode(source, shot, span, wanted, orders)) as decoded:
         whole, *branches = fork(decoded, span.start, spans)
         sizes = [order.size for order in orders]
-        yield (one.picture for one in whole), list(map(tracked, branches, sizes))
+        yield (
+            (one.picture for one in whole if one.picture is not None),
+            list(map(tracked, branches, sizes)),
+        )
 
 
 def _decode(
-    source: Source, shot: range, span: range, orders: Sequence[Order]
+    source: Source, shot: range, span: range, wanted: range, orders: Sequence[Order]
 ) -> Generator[_Decoded, None, None]:
     window, tracker, held = source.window, Tracker(), None
     flow_size = window.scaled(FLOW_AREA, 2)
     for index, picture in zip(span, read(source.film, shot[span.start : span.stop]), strict=True):
         sizes = {order.size for order in orders if index in order.frames}
-        decoded = _Decoded(index, picture, {size: window.view(picture, size) for size in sizes})
+        views = {size: window.view(picture, size) for size in sizes}
+        decoded = _Decoded(index, picture if index in wanted else None, views)
         fields = tracker.step(window.view(picture, flow_size))
         if held and fields:
             decoded.back, held.forth = fields

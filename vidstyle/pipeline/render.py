@@ -1,7 +1,7 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
 from collections.abc import Generator, Iterator, Sequence
-from itertools import repeat
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from vidstyle.pipeline.feed import Order, feed
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.source import Source
+from vidstyle.streams import ahead
 
 Pictures = Generator[Picture, None, None]
 
@@ -73,13 +74,16 @@ def _render_shot(
         orders.append(order)
     if shot.ranking:
         table = Table.bake(settings.color, shot.ranking, palette, settings.color_strength, place)
-    with feed(plan.source, shot.frames, wanted, orders, machine.device) as (pictures, views):
+    with (
+        feed(plan.source, shot.frames, wanted, orders, machine.device) as (pictures, views),
+        # Neither stage keeps every core busy by itself.
+        ahead(stage.run(views[1], wanted), 2)
+        if stage
+        else nullcontext([None] * len(wanted)) as mattes,
+    ):
         paints = painter.run(views[0], wanted, shot.colors)
-        mattes = stage.run(views[1], wanted) if stage else repeat(None, len(wanted))
-        # The painter goes first: it reads furthest back, and what it has not read would pile up.
         for paint, matte, picture in zip(paints, mattes, pictures, strict=True):
             pixels = torch.from_numpy(window.crop(picture)).to(place)
-            window.crop(picture)[:] = (
-                blend(pixels, paint, matte, table, settings.strength).cpu().numpy()
-            )
+            blended = blend(pixels, paint, matte, table, settings.strength)
+            window.crop(picture)[:] = blended.cpu().numpy()
             yield picture
