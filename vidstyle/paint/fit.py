@@ -21,8 +21,8 @@ from vidstyle.settings import Settings
 
 RECIPE = 1  # raise this when a change to the fit should retire cached styles
 START = Path(__file__).parent / "weights" / "start.safetensors"
-STEPS = {"draft": 160, "standard": 1200, "high": 9000}
-PACE = 0.7
+STEPS = {"draft": 200, "standard": 1500, "high": 12000}
+PACE = 0.9
 WARM_UP = 8
 
 

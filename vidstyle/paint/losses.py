@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from vidstyle.paint.features import Features
 
-MEMORY = 0.7  # a small batch forced to match the whole painting turns gray, so average batches
+MEMORY = 0.6  # a small batch forced to match the whole painting turns gray, so average batches
 CONTENT, LIGHTNESS, COLOR, SCREEN = 0.25, 0.7, 2.0, 4.0
 # At half size and then full size, from the stem to the deepest. Deep maps hold a stroke's shape.
 MAP_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2)
