@@ -1,6 +1,5 @@
 """The GPU path. Without a GPU, the meta device stands in for one."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -46,9 +45,7 @@ class OneDevice(TorchDispatchMode):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "subtle"])
-def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monkeypatch):
-    # A dispatch mode watches its own thread only.
-    monkeypatch.setattr("vidstyle.pipeline.render.ahead", lambda items, _: nullcontext(items))
+def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file):
     source, frames = Source.of(probe(FILM)), range(39, 43)
     machine = Machine(resolve(preset), META, Segmenter(META))
     with OneDevice() as watch:
@@ -60,7 +57,7 @@ def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monke
 
 def test_a_fit_leaves_no_tensor_on_the_wrong_device(monkeypatch):
     monkeypatch.setitem(fit.STEPS, "standard", 2)
-    samples = Source.of(probe(FILM)).samples((480, 272))[:2]
+    samples = Source.of(probe(FILM)).samples[:2]
     with OneDevice() as watch:
         style = fit.fit(read_painting(PAINTING), [samples], resolve(), META, silent)
     assert watch.convolutions == {"meta"}

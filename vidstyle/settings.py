@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from vidstyle.errors import UsageError
 
 CONFIG_VERSION = 1
+CANVAS_AREA = 854 * 480  # pixels that are painted at stroke 1, whatever the film's size
 # PASCAL VOC's, in the order of the segmenter's outputs after the background.
 CLASSES = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"),

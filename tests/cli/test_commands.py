@@ -45,7 +45,13 @@ def test_the_main_job_needs_no_network_once_it_has_its_models(style_file, hub_th
     arguments = *MAIN, "--effort", "draft", "-s", "1.5s", "-e", 41, "--json"
     done = run(*arguments, HF_ENDPOINT=hub_that_hangs_up.address)
     name = "film.painting.36-41.mp4"
-    assert json.loads(done.stdout) == {"output": name, "frames": 6, "start": 36, "end": 41}
+    assert json.loads(done.stdout) == {
+        "output": name,
+        "frames": 6,
+        "start": 36,
+        "end": 41,
+        "left_out": [],
+    }
     assert name in done.stderr and hub_that_hangs_up.calls == 0
     assert read_film(name)[1].shape == (6, 360, 640, 3)
     with av.open(name) as movie:

@@ -68,8 +68,8 @@ def test_a_list_of_other_files_is_not_followed():
 def test_black_bars_are_outside_the_window_but_a_dark_stage_is_not():
     boxed = np.pad(scenery(0), ((12, 12), (0, 0), (0, 0)))
     film = probe(write_film("film.mp4", [boxed]))
-    window = Window.of(film, read(film, [0]))
+    window = Window.whole(film).inside_bars(read(film, [0]))
     assert (window.top, window.left, window.size) == (12, 0, (160, 96))
     spotlight = (scenery(0, 160, 120) * np.hanning(120)[:, None, None] ** 2).astype(np.uint8)
-    assert Window.of(film, [spotlight]).size == (160, 120)
-    assert Window.of(film, [boxed, scenery(0, 160, 120)]).size == (160, 120)
+    assert Window.whole(film).inside_bars([spotlight]).size == (160, 120)
+    assert Window.whole(film).inside_bars([boxed, scenery(0, 160, 120)]).size == (160, 120)

@@ -40,6 +40,38 @@ def test_sound_stays_in_sync(name, codec):
     assert clicks_in(copy(film, "part.mp4", start=24, end=31)) == pytest.approx([0.5], abs=0.004)
 
 
+def test_jittery_timestamps_put_no_gaps_in_the_sound():
+    with av.open("film.mkv", "w") as movie:
+        video, audio = movie.add_stream("libx264", 1), movie.add_stream("pcm_s16le", 48000)
+        movie.mux([*video.encode(av.VideoFrame(640, 480)), *video.encode(None)])
+        for n in range(20):
+            packet = av.Packet(np.full(2 * 2400, 8000, np.int16).tobytes())
+            packet.stream, packet.time_base = audio, Fraction(1, 1000)
+            packet.pts = packet.dts = 50 * n + 22 * (n % 2)
+            movie.mux(packet)
+    with av.open(copy("film.mkv")) as movie:
+        sound = np.concatenate([frame.to_ndarray()[0] for frame in movie.decode(audio=0)])
+    assert sound[2000:46000].min() > 0.2
+
+
+def test_a_track_that_cannot_be_carried_is_reported():
+    film = write_film("film.mkv", numbered(3), sound="libopus")
+    film.write_bytes(film.read_bytes().replace(b"A_OPUS", b"A_WHAT"))
+    assert vidstyle.stylize(film, PAINTING, strength=0).left_out == ["audio track 1"]
+
+
+def test_windows_media_sound_which_ends_without_a_timestamp():
+    with av.open("film.wmv", "w") as movie:
+        video = movie.add_stream("wmv2", 24)
+        audio = movie.add_stream("wmav2", 48000, bit_rate=96000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 48000), np.float32), "fltp", "mono")
+        silence.sample_rate, silence.pts = 48000, 0
+        movie.mux([*video.encode(av.VideoFrame(640, 480)), *video.encode(None)])
+        movie.mux([*audio.encode(silence), *audio.encode(None)])
+    with av.open(copy("film.wmv")) as movie:
+        assert sum(frame.samples for frame in movie.decode(audio=0)) > 45000
+
+
 def test_a_range_after_the_sound_has_ended():
     times = [Fraction(n, 4) for n in range(40)]
     write_film("long.mp4", numbered(40), times)

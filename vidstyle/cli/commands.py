@@ -126,8 +126,9 @@ def _ends(frames: range) -> dict[str, int]:
 
 
 def _finish(report: Report, result: "vidstyle.Result") -> None:
-    frames = result.frames
-    report.finish(
-        f"Wrote frames {frames[0]} to {frames[-1]} to {result.output}",
-        {"output": str(result.output), "frames": len(frames), **_ends(frames)},
-    )
+    frames, lost = result.frames, list(result.left_out)
+    summary = f"Wrote frames {frames[0]} to {frames[-1]} to {result.output}"
+    if lost:
+        summary += f", without {' and '.join(lost)}, which MP4 cannot hold or FFmpeg cannot decode"
+    document = {"output": str(result.output), "frames": len(frames), "left_out": lost}
+    report.finish(summary, {**document, **_ends(frames)})

@@ -11,7 +11,6 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 from av.subtitles.subtitle import AssSubtitle
 
-from vidstyle.errors import InputError
 from vidstyle.media.container import opened
 from vidstyle.media.film import Film
 from vidstyle.media.filters import filtered
@@ -19,7 +18,7 @@ from vidstyle.media.filters import filtered
 Packets = Generator["av.Packet[Any]", None, None]
 
 COPIED_SOUND = ("aac", "ac3", "eac3")  # what players expect in MP4; the rest becomes AAC
-AAC_BITS_PER_CHANNEL = 96_000
+AAC_BITS_PER_CHANNEL, AAC_MAX_CHANNELS = 96_000, 8
 TEXT_SUBTITLES = ("mov_text", "srt", "subrip", "ass", "ssa", "webvtt")
 KEPT_TAGS = ("language", "title", "name", "artist", "copyright", "comment", "creation_time")
 MILLISECOND = Fraction(1, 1000)
@@ -66,27 +65,37 @@ def add_companions(movie: OutputContainer, video: Stream, excerpt: Excerpt) -> l
     """Add the other tracks to `movie`, and return the packets of each."""
     tracks = []
     with opened(excerpt.film.path) as source:
-        for sound in source.streams.audio:
-            if sound.codec_context is None:
-                raise InputError(
-                    f"sound track {sound.index} of {excerpt.film.path} cannot be decoded: "
-                    "export the film with AAC or PCM sound"
-                )
+        for sound in filter(can_carry, source.streams.audio):
             stream, packets = _add_sound(movie, sound, excerpt)
             stream.metadata.update(_tags(sound.metadata))
             stream.disposition = sound.disposition
             tracks.append(packets)
-        for subtitles in source.streams.subtitles:
-            if subtitles.codec_context is not None and subtitles.name in TEXT_SUBTITLES:
-                stream = movie.add_mux_stream("mov_text", time_base=MILLISECOND)
-                stream.metadata.update(_tags(subtitles.metadata))
-                tracks.append(_cues(stream, subtitles.index, excerpt))
+        for subtitles in filter(can_carry, source.streams.subtitles):
+            stream = movie.add_mux_stream("mov_text", time_base=MILLISECOND)
+            stream.metadata.update(_tags(subtitles.metadata))
+            tracks.append(_cues(stream, subtitles.index, excerpt))
         movie.metadata.update(_tags(source.metadata))
         _copy_chapters(movie, source, excerpt)
         tags = source.metadata | source.streams[excerpt.film.stream].metadata
         if "timecode" in tags and excerpt.frames.start == 0:
             video.metadata["timecode"] = tags["timecode"]
     return tracks
+
+
+def can_carry(stream: Stream) -> bool:
+    """MP4 has no place for subtitles that are pictures, and some sound has no decoder."""
+    if stream.codec_context is None:
+        return False
+    if isinstance(stream, av.AudioStream):
+        return 0 < stream.channels <= AAC_MAX_CHANNELS
+    return stream.name in TEXT_SUBTITLES
+
+
+def left_out(film: Film) -> list[str]:
+    """The tracks that a movie made from this film will lack."""
+    with opened(film.path) as source:
+        tracks = *source.streams.audio, *source.streams.subtitles
+        return [f"{one.type} track {one.index}" for one in tracks if not can_carry(one)]
 
 
 def _tags(metadata: dict[str, str]) -> dict[str, str]:
@@ -117,8 +126,8 @@ def _copied(stream: Stream, index: int, excerpt: Excerpt) -> Packets:
 def _reencoded(stream: av.AudioStream, index: int, excerpt: Excerpt) -> Packets:
     first, last = (round(time * stream.rate) for time in (excerpt.origin, excerpt.end))
     steps = [
-        # Silence fills gaps in the timestamps, so that what follows stays in sync.
-        ("aresample", f"{stream.rate}:async=1:min_hard_comp=0.02"),
+        # Silence fills gaps, to keep sync. Smaller ones are jitter: Vorbis has 20 ms of it.
+        ("aresample", f"{stream.rate}:async=1:min_hard_comp=0.06"),
         ("aformat", f"sample_fmts=fltp:channel_layouts={stream.layout.name}"),
         ("atrim", f"start_pts={first}" + ("" if excerpt.is_whole else f":end_pts={last}")),
     ]
@@ -130,8 +139,11 @@ def _reencoded(stream: av.AudioStream, index: int, excerpt: Excerpt) -> Packets:
         decoded = takewhile(
             lambda one: excerpt.is_whole or (one.time or 0) < excerpt.end + 1, source.decode(sound)
         )
+        reached = 0
         for frame in filtered(decoded, steps):
-            frame.pts = (frame.pts or 0) - first
+            # A decoder's last frame may have no timestamp, or a wrong one.
+            frame.pts = max((frame.pts or 0) - first, reached)
+            reached = frame.pts + frame.samples
             yield from stream.encode(frame)
         yield from stream.encode(None)
 

@@ -12,13 +12,16 @@ import av
 
 from vidstyle.errors import OutputError, UsageError
 
-MOVIE_SUFFIXES = (".mp4", ".mov")
 _COUNTER = re.compile(r"%(\d{0,2})d|(#+)")
+
+
+def is_movie(path: Path) -> bool:
+    return path.suffix.lower() in (".mp4", ".mov")
 
 
 def names_for(path: Path, frames: range) -> list[Path]:
     """The files that a render to `path` writes: one movie, or a PNG for each source frame."""
-    if path.suffix.lower() in MOVIE_SUFFIXES:
+    if is_movie(path):
         return [path]
     if path.suffix.lower() != ".png":
         raise UsageError(

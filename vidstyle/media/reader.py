@@ -18,6 +18,7 @@ Picture = NDArray[np.uint8]  # (H, W, 3) RGB, BT.709 primaries
 
 UNTAGGED = 2
 HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
 
 
 def read(film: Film, numbers: Iterable[int]) -> Generator[Picture, None, None]:
@@ -82,15 +83,15 @@ def _upright(film: Film, frame: av.VideoFrame, reformatter: VideoReformatter) ->
     turn = film.turn
     width, height = film.size[::-1] if turn.swap else film.size
     is_hd = frame.width >= 1280 or frame.height > 576
-    is_hdr = frame.color_trc in HDR_TRANSFERS
+    is_wide = frame.color_trc in HDR_TRANSFERS or frame.color_primaries in WIDE_GAMUTS
     picture = reformatter.reformat(
         frame,
         width,
         height,
         "rgb24",
         src_colorspace=Colorspace.ITU709 if frame.colorspace == UNTAGGED and is_hd else None,
-        dst_color_trc=ColorTrc.BT709 if is_hdr else None,
-        dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
+        dst_color_trc=ColorTrc.BT709 if is_wide else None,
+        dst_color_primaries=ColorPrimaries.BT709 if is_wide else None,
         threads=1,
     ).to_ndarray()
     picture = picture.swapaxes(0, 1) if turn.swap else picture

@@ -23,15 +23,19 @@ class Window:
     pixel_aspect: float
 
     @classmethod
-    def of(cls, film: Film, samples: Iterable[Picture]) -> "Window":
-        width, height = film.size
+    def whole(cls, film: Film) -> "Window":
+        return cls(0, 0, film.size, float(film.pixel_aspect))
+
+    def inside_bars(self, samples: Iterable[Picture]) -> "Window":
+        """From the whole frame, what is left without the bars that every sample has."""
+        width, height = self.size
         rows, columns = np.zeros(height), np.zeros(width)
         for picture in samples:
             gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
             rows, columns = np.maximum(rows, gray.mean(1)), np.maximum(columns, gray.mean(0))
         (top, bottom), (left, right) = _bars(rows), _bars(columns)
         size = width - left - right, height - top - bottom
-        return cls(top, left, size, float(film.pixel_aspect))
+        return Window(top, left, size, self.pixel_aspect)
 
     def crop(self, picture: Picture) -> Picture:
         return picture[self.top :, self.left :][: self.size[1], : self.size[0]]

@@ -13,7 +13,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from vidstyle.media.companions import Excerpt, Packets, add_companions
 from vidstyle.media.film import Film
-from vidstyle.media.output import MOVIE_SUFFIXES, Destination
+from vidstyle.media.output import Destination, is_movie
 from vidstyle.media.reader import Picture
 
 # Without B-frames, variable-rate films state their true length, and chunks can be joined.
@@ -24,7 +24,7 @@ BT709_MATRIX = 1
 def write(destination: Destination, film: Film, frames: range, pictures: Iterable[Picture]) -> None:
     """`pictures` stand for `frames` of `film`. They are RGB, or gray with one channel."""
     with destination.publishing() as drafts:
-        if drafts[0].suffix.lower() in MOVIE_SUFFIXES:
+        if is_movie(drafts[0]):
             _write_movie(drafts[0], film, frames, pictures)
             return
         for draft, picture in zip(drafts, pictures, strict=True):

@@ -60,10 +60,9 @@ class Lesson:
         second = painted[-1, :, : CROP - down, : CROP - right][:, inner, inner]
         # Scoring at a random offset keeps the judge's own strides from printing a grid.
         top, left = self.random.integers(BORDER - 4, BORDER + 4, 2).tolist()
-        scored = (
-            one[:CROPS, :, top : top + SCORED, left : left + SCORED] for one in (painted, pictures)
-        )
-        return self.style_loss(*scored, busy) + STEADINESS * (first - second).abs().mean()
+        scored = np.s_[:CROPS, :, top : top + SCORED, left : left + SCORED]
+        style = self.style_loss(painted[scored], pictures[scored], busy)
+        return style + STEADINESS * (first - second).abs().mean()
 
     def _scene(self, busy: bool) -> tuple[Tensor, Tensor]:
         """A piece of a frame and a piece of noise, each a little larger than a crop."""

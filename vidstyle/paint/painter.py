@@ -11,8 +11,6 @@ from vidstyle.paint.network_painter import NetworkPainter
 from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
 
-CANVAS_AREA = 854 * 480  # at stroke 1, whatever the film's size
-
 
 class Painter(Protocol):
     """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""

@@ -22,7 +22,7 @@ class Moments:
 
     @classmethod
     def of(cls, pictures: NDArray[np.uint8]) -> "Moments":
-        colors = pictures[..., ::3, ::3, :].reshape(-1, 3) / 255
+        colors = pictures[..., ::5, ::5, :].reshape(-1, 3) / 255
         return cls(colors.mean(0), np.cov(colors.T, bias=True))
 
     def within(self, film: "Moments") -> "Moments":

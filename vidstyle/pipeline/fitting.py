@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from vidstyle.media.reader import Picture
-from vidstyle.paint import fit, network
-from vidstyle.paint.painter import CANVAS_AREA
+from vidstyle.paint import fit
 from vidstyle.paint.style import Style
 from vidstyle.pipeline.cache import cached_style
 from vidstyle.pipeline.machine import Machine
@@ -19,8 +18,7 @@ def fitted_style(
     painting: Picture, sources: Sequence[Source], machine: Machine, progress: Progress
 ) -> Style:
     settings, share = machine.settings, max(MAX_SAMPLES // len(sources), 1)
-    samples = (one.samples(one.window.scaled(CANVAS_AREA, network.STRIDE)) for one in sources)
-    films = [frames[spread(range(len(frames)), share)] for frames in samples]
+    films = [one.samples[spread(range(len(one.samples)), share)] for one in sources]
     recipe = f"{fit.RECIPE} {settings.painter} {settings.effort} {settings.seed} {painting.shape}"
     ingredients = [memoryview(recipe.encode()), painting.data, *(one.data for one in films)]
     return cached_style(

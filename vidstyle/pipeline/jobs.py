@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidstyle.errors import UsageError
+from vidstyle.media.companions import left_out
 from vidstyle.media.film import Film, probe
-from vidstyle.media.output import Destination, names_for
+from vidstyle.media.output import Destination, is_movie, names_for
 from vidstyle.media.painting import read_painting
 from vidstyle.media.reader import Picture, read
 from vidstyle.media.writer import write
@@ -30,6 +31,7 @@ Pictures = Generator[Picture, None, None]
 class Result:
     output: Path
     frames: range  # of the source
+    left_out: Sequence[str] = ()  # the source's tracks that a movie could not carry
 
 
 def stylize(
@@ -60,7 +62,7 @@ def stylize(
         _painted(movie, frames, look, chosen, progress) if chosen.strength else read(movie, frames)
     )
     _deliver(destination, movie, frames, pictures, progress)
-    return Result(path, frames)
+    return Result(path, frames, left_out(movie) if is_movie(path) else ())
 
 
 def extract_matte(

@@ -43,7 +43,7 @@ def make_plan(
     source: Source, frames: range, style: Style, machine: Machine, progress: Progress
 ) -> Plan:
     size = source.window.scaled(SAMPLE_AREA, 2)
-    film_colors = Moments.of(source.samples(size))
+    film_colors = Moments.of(source.samples)
     spans = source.shots(frames, progress)
     picks = [
         spread(span, min(2 + len(span) // FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES)) for span in spans

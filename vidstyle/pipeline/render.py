@@ -1,7 +1,7 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 
 import numpy as np
 import torch
@@ -13,12 +13,13 @@ from vidstyle.matte import matter, refiner
 from vidstyle.media.reader import Picture
 from vidstyle.motion import resized
 from vidstyle.paint import network
-from vidstyle.paint.painter import CANVAS_AREA, PAINTERS, Painter
+from vidstyle.paint.painter import PAINTERS, Painter
 from vidstyle.pipeline.composite import blend
 from vidstyle.pipeline.feed import Order, feed
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.source import Source
+from vidstyle.settings import CANVAS_AREA
 from vidstyle.streams import ahead
 
 Pictures = Generator[Picture, None, None]
@@ -74,14 +75,15 @@ def _render_shot(
         orders.append(order)
     if shot.ranking:
         table = Table.bake(settings.color, shot.ranking, palette, settings.color_strength, place)
-    with (
-        feed(plan.source, shot.frames, wanted, orders, machine.device) as (pictures, views),
-        # Neither stage keeps every core busy by itself.
-        ahead(stage.run(views[1], wanted), 2)
-        if stage
-        else nullcontext([None] * len(wanted)) as mattes,
-    ):
+    with ExitStack() as stack:
+        fed = feed(plan.source, shot.frames, wanted, orders, machine.device)
+        pictures, views = stack.enter_context(fed)
         paints = painter.run(views[0], wanted, shot.colors)
+        mattes: Iterable[torch.Tensor | None] = [None] * len(wanted)
+        if stage:
+            mattes = made = stage.run(views[1], wanted)
+            if place.type == "cpu":  # where neither stage keeps every core busy by itself
+                mattes = stack.enter_context(ahead(made, 2))
         for paint, matte, picture in zip(paints, mattes, pictures, strict=True):
             pixels = torch.from_numpy(window.crop(picture)).to(place)
             blended = blend(pixels, paint, matte, table, settings.strength)

@@ -1,0 +1,34 @@
+"""Set vidstyle up in .venv, with nothing but Python 3.11 or later.
+
+python bootstrap.py sample    then render the sample film
+python bootstrap.py test      then run the tests
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TASKS = {
+    "sample": (".", ["vidstyle", "samples/film.mp4", "--style", "samples/painting.jpg", "-y"]),
+    "test": (".[dev]", ["pytest"]),
+}
+
+
+def run_module(*arguments: str) -> None:
+    if code := subprocess.run([PYTHON, "-m", *arguments], cwd=ROOT, check=False).returncode:
+        sys.exit(code)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or sys.argv[1] not in TASKS:
+        sys.exit(__doc__)
+    requirement, command = TASKS[sys.argv[1]]
+    if not PYTHON.exists():
+        venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
+    print("Installing vidstyle into .venv", file=sys.stderr)
+    run_module("pip", "install", "--quiet", "--editable", requirement)
+    run_module(*command)
