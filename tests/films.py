@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import Interpolation
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 FILM, PAINTING = SAMPLES / "film.mp4", SAMPLES / "painting.jpg"
@@ -13,6 +14,7 @@ FILM_CUT, FILM_LENGTH = 40, 72
 FACE = np.s_[100:190, 240:320]  # in the first frames of FILM
 WALL = np.s_[20:160, 430:520]
 SAMPLE_RATE = 48000
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 def scenery(seed, width=160, height=96):
@@ -36,7 +38,7 @@ def numbered(frames):
 
 
 def number_of(picture):
-    return round((picture.mean() - 19.5) / 5)
+    return round((picture.mean() - 20) / 5)
 
 
 def write_film(
@@ -76,7 +78,7 @@ def read_film(path):
     with av.open(f"file:{path}") as movie:
         frames = list(movie.decode(video=0))
     return [one.time for one in frames], np.stack(
-        [one.to_ndarray(format="rgb24") for one in frames]
+        [one.to_ndarray(format="rgb24", interpolation=EXACT) for one in frames]
     )
 
 

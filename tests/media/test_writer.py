@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from films import PAINTING, clicks_in, number_of, numbered, read_film, read_pngs, write_film
+from films import FILM, PAINTING, clicks_in, number_of, numbered, read_film, read_pngs, write_film
 
 import vidstyle
 
@@ -104,6 +104,11 @@ def test_colors_survive_and_are_tagged():
             1,
             1,
         )
+
+
+def test_a_pass_does_not_darken_the_picture():
+    source, result = (read_film(path)[1][:8].mean() for path in (FILM, copy(FILM, end=7)))
+    assert result == pytest.approx(source, abs=0.4)
 
 
 def test_chapters_and_subtitles_follow_a_range():

@@ -3,11 +3,19 @@
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
+from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import ColorPrimaries, Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import (
+    ColorPrimaries,
+    Colorspace,
+    ColorTrc,
+    Interpolation,
+    VideoReformatter,
+)
 from numpy.typing import NDArray
 
 from vidstyle.media.container import damaged, opened
@@ -17,6 +25,8 @@ from vidstyle.media.filters import filtered
 Picture = NDArray[np.uint8]  # (H, W, 3) RGB, BT.709 primaries
 
 UNTAGGED = 2
+# FFmpeg's default conversion is a level too dark.
+EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
 
@@ -84,16 +94,23 @@ def _upright(film: Film, frame: av.VideoFrame, reformatter: VideoReformatter) ->
     width, height = film.size[::-1] if turn.swap else film.size
     is_hd = frame.width >= 1280 or frame.height > 576
     is_wide = frame.color_trc in HDR_TRANSFERS or frame.color_primaries in WIDE_GAMUTS
-    picture = reformatter.reformat(
+    planar = reformatter.reformat(
         frame,
         width,
         height,
-        "rgb24",
+        "gbrp",  # exact conversion to planes is twice as fast as to packed pixels
+        interpolation=EXACT,
         src_colorspace=Colorspace.ITU709 if frame.colorspace == UNTAGGED and is_hd else None,
         dst_color_trc=ColorTrc.BT709 if is_wide else None,
         dst_color_primaries=ColorPrimaries.BT709 if is_wide else None,
         threads=1,
-    ).to_ndarray()
+    )
+    planes = (
+        np.frombuffer(cast(bytes, one), np.uint8).reshape(height, -1)[:, :width]
+        for one in planar.planes
+    )
+    green, blue, red = planes
+    picture = cv2.merge([red, green, blue])
     picture = picture.swapaxes(0, 1) if turn.swap else picture
     picture = picture[:: -1 if turn.flip_y else 1, :: -1 if turn.flip_x else 1]
     return np.ascontiguousarray(picture, np.uint8)
