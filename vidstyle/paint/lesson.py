@@ -21,7 +21,7 @@ BORDER = 16  # is not scored, or the network would learn to draw frames
 SCORED = CROP - 2 * BORDER
 STEADINESS = 1.5
 GRAIN = 0.012
-BUSY_SHARE = 0.25
+BUSY_SHARE, SPECKS = 0.25, 8
 MIN_SCALE = 0.55
 
 Frame = tuple[NDArray[np.uint8], Moments]  # (H, W, 3) RGB at the canvas's scale, and its colors
@@ -82,6 +82,8 @@ class Lesson:
             piece = cv2.addWeighted(
                 piece, contrast + edge, soft, -edge, (1 - contrast) * piece.mean()
             )
+            specks = self.random.standard_normal(piece.shape, np.float32) * edge * SPECKS
+            piece = np.clip(piece + specks, 0, 255).astype(np.uint8)
         rows, columns = corner(self.sheet.shape[2:], side // NOISE_STRIDE + 1)
         return matched(self.device.upload(piece[None]), affine), self.sheet[:, :, rows, columns]
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 from vidstyle.paint.features import Features
 
 MEMORY = 0.6  # a small batch forced to match the whole painting turns gray, so average batches
-CONTENT, LIGHTNESS, COLOR, SCREEN = 0.25, 0.7, 2.0, 4.0
+CONTENT, LIGHTNESS, COLOR = 0.25, 0.7, 2.0
 # At half size and then full size, from the stem to the deepest. Deep maps hold a stroke's shape.
 MAP_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2)
 COLOR_SAMPLES, COLOR_DIRECTIONS = 1024, 8
@@ -105,7 +105,6 @@ class StyleLoss:
             + CONTENT * drift
             + LIGHTNESS * _lightness_error(painted, content)
             + COLOR * self._color_distance(painted)
-            + SCREEN * _screen_pattern(painted)
         )
 
     def _color_distance(self, painted: Tensor) -> Tensor:
@@ -124,9 +123,3 @@ def _lightness_error(painted: Tensor, content: Tensor) -> Tensor:
     """Half of an error common to a whole crop is forgiven, to leave room for the palette."""
     error = functional.avg_pool2d(painted - content, 8).mean(1)
     return (error - error.mean((1, 2), keepdim=True) / 2).abs().mean()
-
-
-def _screen_pattern(painted: Tensor) -> Tensor:
-    """Ripples two pixels long, which the judge cannot see, but an enlarged frame shows."""
-    across, down = painted[:, :, ::5].diff(4, 3), painted[:, :, :, ::5].diff(4, 2)
-    return (across.abs().mean() + down.abs().mean()) / 32

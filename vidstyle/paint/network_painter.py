@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from vidstyle.device import Device
 from vidstyle.motion import Link, Tracked, resized
+from vidstyle.paint.finish import as_crisp, fade, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
 from vidstyle.paint.noise import mixed_noise, noise_sheet
 from vidstyle.paint.palette import Moments, matched, matching
@@ -17,10 +18,8 @@ from vidstyle.paint.style import Style
 
 NOISE_LEG, PAINT_LEG = 32, 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
-MAX_BOOST = 0.8
 LOST = 0.25  # trust under which a place counts as newly uncovered
-MARGIN = 16  # mirrored around the canvas, or the network would draw a frame
-BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
+MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
 class NetworkPainter:
@@ -45,7 +44,7 @@ class NetworkPainter:
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
                 steady = torch.lerp(lanes[:1], lanes[1:], weight)
-                yield _as_crisp(steady, fresh).mul_(_fade(frame.view))
+                yield as_crisp(steady, fresh).mul_(fade(frame.view))
 
     def _with_noise(
         self, frames: Iterable[Tracked], first: int
@@ -65,8 +64,9 @@ class NetworkPainter:
             functional.pad(self.device.for_network(maps), [by] * 4, "reflect")
             for maps, by in inputs
         )
-        painted = self.network(*padded)[:, :, MARGIN:-MARGIN, MARGIN:-MARGIN]
-        return painted.to(torch.float32, memory_format=torch.contiguous_format)
+        painted = self.network(*padded).to(torch.float32, memory_format=torch.contiguous_format)
+        kept = slice(MARGIN - 2, 2 - MARGIN)
+        return without_screen(painted[:, :, kept, kept])
 
 
 def _carry_offsets(back: Link | None, offsets: Tensor) -> Tensor:
@@ -82,19 +82,3 @@ def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     assert back is not None
     kept = resized(back.trust * PERSISTENCE, fresh.shape[2:])
     return torch.lerp(fresh, back.pull(lanes, "bicubic"), kept)
-
-
-def _as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
-    """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
-    size, both = steady.shape[2:], torch.cat([steady, fresh])
-    grays = (both[:, :1] + both[:, 1:2] + both[:, 2:]) / 3
-    detail = grays - resized(functional.avg_pool2d(grays, 4), size)
-    patches = functional.avg_pool2d(detail.abs(), 8)
-    has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
-    boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)
-    return steady.add_(detail[:1] * resized(boost, size))
-
-
-def _fade(view: Tensor) -> Tensor:
-    brightest = functional.avg_pool2d(view[:, :, ::4, ::4], 4).amax()
-    return ((brightest - BLACK) / (DARK - BLACK)).clamp(0, 1)

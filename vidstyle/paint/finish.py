@@ -1,0 +1,37 @@
+"""Last touches to paint, which is (N, 3, H, W) RGB in 0..1."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vidstyle.motion import resized
+
+MAX_BOOST = 0.8
+BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
+
+
+def without_screen(paint: Tensor) -> Tensor:
+    """Remove ripples two pixels long, which look like a printer's screen. Takes 2 off each side."""
+    for axis in 2, 3:
+        taps = [paint.narrow(axis, start, paint.shape[axis] - 4) for start in range(5)]
+        paint = (
+            (taps[1] + taps[3]).add_(taps[2], alpha=3).sub_(taps[0] + taps[4], alpha=0.5).div_(4)
+        )
+    return paint
+
+
+def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
+    """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
+    size, both = steady.shape[2:], torch.cat([steady, fresh])
+    grays = (both[:, :1] + both[:, 1:2] + both[:, 2:]) / 3
+    detail = grays - resized(functional.avg_pool2d(grays, 4), size)
+    patches = functional.avg_pool2d(detail.abs(), 8)
+    has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
+    boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)
+    return steady.add_(detail[:1] * resized(boost, size))
+
+
+def fade(view: Tensor) -> Tensor:
+    """The gain for the paint of this source frame. The network would fill black with strokes."""
+    brightest = functional.avg_pool2d(view[:, :, ::4, ::4], 4).amax()
+    return ((brightest - BLACK) / (DARK - BLACK)).clamp(0, 1)
