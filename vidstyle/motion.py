@@ -27,11 +27,11 @@ def identity_grid(size: tuple[int, ...], place: torch.device) -> Tensor:
     return torch.stack(torch.meshgrid(columns, rows, indexing="xy"), 2)[None].permute(0, 3, 1, 2)
 
 
-def resized(maps: Tensor, size: tuple[int, ...], mode: str = "bilinear") -> Tensor:
+def resized(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     if maps.shape[2:] == size:
         return maps
     shrinks = size[0] * 1.5 < maps.shape[2]
-    return functional.interpolate(maps, size, mode=mode, antialias=shrinks)
+    return functional.interpolate(maps, size, mode="bilinear", antialias=shrinks)
 
 
 @dataclass(frozen=True)

@@ -72,13 +72,13 @@ class Settings(BaseModel):
 
     @field_validator("keep", mode="before")
     @classmethod
-    def _split(cls, value: object) -> object:
-        return value.split(",") if isinstance(value, str) else value
+    def _listed(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
 
     @field_validator("keep")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        chosen = {name.strip().lower() for name in names} - {""}
+        chosen = {name.strip().lower() for listed in names for name in listed.split(",")} - {""}
         if not chosen:
             raise ValueError("name a class, or paint everything with --mode global")
         if unknown := chosen - set(CLASSES):

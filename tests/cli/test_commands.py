@@ -76,6 +76,7 @@ def test_fit_and_shots(style_file):
         ([FILM, "--style", FILM, "--strength", 0], 1, "not a picture"),
         ([*MAIN, "-e", 72], 2, "frames 0 to 71"),
         ([*MAIN, "--keep", "person,dgo"], 2, "did you mean dog"),
+        ([*MAIN, "--keep", "dgo", "--keep", "person"], 2, "did you mean dog"),
         ([*MAIN, "--strength", "lots"], 2, "strength cannot be"),
         ([*MAIN, "--strok", 2], 2, "--stroke"),
         ([*MAIN, "-o", "out.xyz"], 2, ".mp4"),

@@ -132,3 +132,15 @@ def test_a_version_1_style_keeps_its_look():
     vidstyle.stylize(FILM, folder / "version-1.vstyle", "out/#.png", end=0)
     approved = cv2.imread(str(folder / "version-1.jpg"))[..., ::-1]
     assert difference(read_pngs("out")[0], approved) < 5
+
+
+def test_a_film_that_breaks_during_the_render_is_reported_and_leaves_nothing(style_file):
+    film = write_film("film.mp4", pan(0, 36))
+
+    def cut_short(step, done, total):
+        if step == "Measuring shots" and done == total:
+            film.write_bytes(film.read_bytes()[: film.stat().st_size * 2 // 3])
+
+    with pytest.raises(vidstyle.InputError, match="damaged"):
+        vidstyle.stylize(film, style_file, progress=cut_short)
+    assert list(Path().iterdir()) == [film]

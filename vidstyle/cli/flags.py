@@ -50,14 +50,17 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
         metavar = "|".join(get_args(kind))
     else:
         metavar = "N" if {int, float} & {kind, *get_args(kind)} else "TEXT"
-    shown = ",".join(default) if isinstance(default, tuple) else default
+    repeats = isinstance(default, tuple)
+    shown = ",".join(default) if repeats else default
     option = typer.Option(
         help=field.description,
         metavar=metavar,
         show_default=False if default is None else str(shown),
         rich_help_panel=field.title,
     )
-    annotation: Any = Annotated[str | None, option]
+    annotation: Any = (
+        Annotated[list[str] | None, option] if repeats else Annotated[str | None, option]
+    )
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

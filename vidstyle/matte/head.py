@@ -16,7 +16,8 @@ def layer(ins: int, outs: int, kernel: int = 3, stride: int = 1, rate: int = 1) 
     return nn.Sequential(conv, nn.BatchNorm2d(outs), nn.ReLU(inplace=True))
 
 
-def resized(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+def _sampled(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Never antialiased, as the shipped weights were trained."""
     return functional.interpolate(maps, size, mode="bilinear")
 
 
@@ -43,6 +44,6 @@ class Head(nn.Module):
         branches.append(self.pooled(reduced).expand(-1, -1, *reduced.shape[2:]))
         context = self.project(torch.cat(branches, 1))
         height, width = (DECODER_SCALE * side for side in reduced.shape[2:])
-        low_level = self.low_level(resized(pictures - 0.5, (2 * height, 2 * width)))
-        joined = torch.cat([resized(self.unfold(context), (height, width)), low_level], 1)
-        return resized(self.coarse(context), (height, width)) + self.decoder(joined)
+        low_level = self.low_level(_sampled(pictures - 0.5, (2 * height, 2 * width)))
+        joined = torch.cat([_sampled(self.unfold(context), (height, width)), low_level], 1)
+        return _sampled(self.coarse(context), (height, width)) + self.decoder(joined)

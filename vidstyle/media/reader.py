@@ -23,6 +23,7 @@ from vidstyle.media.film import Film
 from vidstyle.media.filters import filtered
 
 Picture = NDArray[np.uint8]  # (H, W, 3) RGB, BT.709 primaries
+Pictures = Generator[Picture, None, None]
 
 UNTAGGED = 2
 # FFmpeg's default conversion is a level too dark.
@@ -31,7 +32,7 @@ HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
 
 
-def read(film: Film, numbers: Iterable[int]) -> Generator[Picture, None, None]:
+def read(film: Film, numbers: Iterable[int]) -> Pictures:
     """The picture for each frame number. The numbers must not fall."""
     reformatter = VideoReformatter()
     with opened(film.path) as container:

@@ -13,6 +13,7 @@ from vidstyle.media.reader import Picture
 BLACK = 10  # a bar's lines stay this dark on average, ringing included
 PICTURE = 20  # a bar ends in lines this bright; a dark stage only fades
 MIN_BAR, BAR_EDGE = 4, 4  # pixels
+MAX_ASPECT = 10  # a narrower view would be too thin for the networks, so it is squeezed
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Window:
 
     def scaled(self, area: float, multiple: int) -> Size:
         """A size of about this area with the window's shape in square pixels."""
-        aspect = min(max(self.size[0] * self.pixel_aspect / self.size[1], 1 / 12), 12)
+        aspect = self.size[0] * self.pixel_aspect / self.size[1]
+        aspect = min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT)
         width, height = (area * aspect) ** 0.5, (area / aspect) ** 0.5
         return round(width / multiple) * multiple, round(height / multiple) * multiple
 

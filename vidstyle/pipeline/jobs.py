@@ -1,7 +1,7 @@
 """The jobs that users ask for. Each checks its inputs first, and only then imports torch."""
 
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from vidstyle.media.companions import left_out
 from vidstyle.media.film import Film, probe
 from vidstyle.media.output import Destination, is_movie, names_for
 from vidstyle.media.painting import read_painting
-from vidstyle.media.reader import Picture, read
+from vidstyle.media.reader import Picture, Pictures, read
 from vidstyle.media.writer import write
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import Progress, counted, silent
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 STYLE_SUFFIX = ".vstyle"
 Name = str | os.PathLike[str]
-Pictures = Generator[Picture, None, None]
 
 
 @dataclass(frozen=True)

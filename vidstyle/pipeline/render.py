@@ -1,6 +1,6 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 import numpy as np
@@ -10,7 +10,7 @@ from vidstyle.color.space import Floats, ranked
 from vidstyle.color.table import Table
 from vidstyle.device import download
 from vidstyle.matte import matter, refiner
-from vidstyle.media.reader import Picture
+from vidstyle.media.reader import Picture, Pictures
 from vidstyle.motion import resized
 from vidstyle.paint import network
 from vidstyle.paint.painter import PAINTERS, Painter
@@ -21,8 +21,6 @@ from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.source import Source
 from vidstyle.settings import CANVAS_AREA
 from vidstyle.streams import ahead
-
-Pictures = Generator[Picture, None, None]
 
 
 @torch.inference_mode()
