@@ -4,7 +4,7 @@ import weakref
 import numpy as np
 import pytest
 
-from vidstyle.streams import ahead, fork, with_neighbors
+from vidstyle.streams import Worker, fork, with_neighbors
 
 
 def test_ahead_works_in_another_thread_stays_bounded_and_cleans_up():
@@ -18,13 +18,21 @@ def test_ahead_works_in_another_thread_stays_bounded_and_cleans_up():
         finally:
             closed.append(True)
 
-    with ahead(produce(), depth=3) as items:
+    with Worker().ahead(produce(), depth=3) as items:
         assert [next(items), next(items)] == [1, 2]
     assert len(made) <= 2 + 3 and closed and threading.get_ident() not in made
 
 
+def test_a_worker_keeps_to_one_thread():
+    worker, threads = Worker(), set()
+    for _ in range(3):
+        with worker.ahead(threading.current_thread() for _ in range(2)) as items:
+            threads.update(items)
+    assert len(threads) == 1
+
+
 def test_ahead_passes_errors_on():
-    with pytest.raises(ZeroDivisionError), ahead(1 / n for n in (1, 0)) as items:
+    with pytest.raises(ZeroDivisionError), Worker().ahead(1 / n for n in (1, 0)) as items:
         list(items)
 
 

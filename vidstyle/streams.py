@@ -11,15 +11,23 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-@contextmanager
-def ahead(items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterator[Item]]:
-    """Run a generator in its own thread, at most `depth` items ahead of its reader."""
-    with ThreadPoolExecutor(1) as worker:
-        pending = deque(worker.submit(next, items, None) for _ in range(depth))
+class Worker:
+    """A thread that runs one generator after another.
+
+    A new thread for each shot would make memory creep up: malloc keeps a heap for each thread.
+    """
+
+    def __init__(self) -> None:
+        self.thread = ThreadPoolExecutor(1)
+
+    @contextmanager
+    def ahead(self, items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterator[Item]]:
+        """Run a generator at most `depth` items ahead of its reader."""
+        pending = deque(self.thread.submit(next, items, None) for _ in range(depth))
 
         def results() -> Iterator[Item]:
             while (item := pending.popleft().result()) is not None:
-                pending.append(worker.submit(next, items, None))
+                pending.append(self.thread.submit(next, items, None))
                 yield item
 
         try:
@@ -27,7 +35,7 @@ def ahead(items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterat
         finally:
             for future in pending:
                 future.cancel()
-            worker.submit(items.close)
+            self.thread.submit(items.close).result()
 
 
 def fork(items: Iterator[Item], first: int, spans: Sequence[range]) -> list[Iterator[Item]]:

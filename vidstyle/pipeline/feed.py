@@ -4,12 +4,12 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from vidstyle.device import Device
 from vidstyle.media.film import Size
 from vidstyle.media.reader import Picture, read
 from vidstyle.motion import FLOW_AREA, Field, Link, Tracked, Tracker
+from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
-from vidstyle.streams import ahead, fork
+from vidstyle.streams import fork
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class _Decoded:
 
 @contextmanager
 def feed(
-    source: Source, shot: range, wanted: range, orders: Sequence[Order], device: Device
+    source: Source, shot: range, wanted: range, orders: Sequence[Order], machine: Machine
 ) -> Iterator[tuple[Iterator[Picture], list[Iterator[Tracked]]]]:
     """Yield the `wanted` pictures at full size, and the frames for each order."""
-    spans = [wanted, *(order.frames for order in orders)]
+    device, spans = machine.device, [wanted, *(order.frames for order in orders)]
     span = range(min(one.start for one in spans), max(one.stop for one in spans))
 
     def link(field: Field | None) -> Link | None:
@@ -46,7 +46,7 @@ def feed(
                 one.index, device.upload(one.views[size][None]), link(one.back), link(one.forth)
             )
 
-    with ahead(_decode(source, shot, span, wanted, orders)) as decoded:
+    with machine.decoding.ahead(_decode(source, shot, span, wanted, orders)) as decoded:
         whole, *branches = fork(decoded, span.start, spans)
         sizes = [order.size for order in orders]
         yield (

@@ -16,7 +16,7 @@ from vidstyle.media.writer import write
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import Progress, counted, silent
 from vidstyle.settings import Settings, resolve
-from vidstyle.streams import ahead
+from vidstyle.streams import Worker
 from vidstyle.timeline import Position
 
 if TYPE_CHECKING:
@@ -158,5 +158,5 @@ def _deliver(
     destination: Destination, film: Film, frames: range, pictures: Pictures, progress: Progress
 ) -> None:
     """Encode in this thread while the pictures are made in another."""
-    with ahead(pictures) as made:
+    with Worker().ahead(pictures) as made:
         write(destination, film, frames, counted(made, "Rendering", len(frames), progress))

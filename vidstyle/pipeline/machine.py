@@ -1,10 +1,11 @@
-"""The device and the loaded models: what rendering a plan takes, but a plan does not hold."""
+"""The device, models and threads: what rendering a plan takes, but a plan does not hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.settings import Settings
+from vidstyle.streams import Worker
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Machine:
     settings: Settings
     device: Device
     segmenter: Segmenter | None
+    decoding: Worker = field(default_factory=Worker)
+    matting: Worker = field(default_factory=Worker)
 
     @classmethod
     def start(cls, settings: Settings, segments: bool) -> "Machine":

@@ -20,7 +20,6 @@ from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.source import Source
 from vidstyle.settings import CANVAS_AREA
-from vidstyle.streams import ahead
 
 
 @torch.inference_mode()
@@ -42,7 +41,7 @@ def render_mattes(
     for shot in shots:
         wanted = _within(shot, frames)
         stage, order = _matte_stage(source, shot, wanted, machine)
-        with feed(source, shot, wanted, [order], machine.device) as (pictures, (views,)):
+        with feed(source, shot, wanted, [order], machine) as (pictures, (views,)):
             for picture, matte in zip(pictures, stage.run(views, wanted), strict=True):
                 gray = np.zeros_like(picture[..., :1])
                 window.crop(gray)[:] = download(resized(matte, window.size[::-1]))[0]
@@ -74,14 +73,14 @@ def _render_shot(
     if shot.ranking:
         table = Table.bake(settings.color, shot.ranking, palette, settings.color_strength, place)
     with ExitStack() as stack:
-        fed = feed(plan.source, shot.frames, wanted, orders, machine.device)
+        fed = feed(plan.source, shot.frames, wanted, orders, machine)
         pictures, views = stack.enter_context(fed)
         paints = painter.run(views[0], wanted, shot.colors)
         mattes: Iterable[torch.Tensor | None] = [None] * len(wanted)
         if stage:
             mattes = made = stage.run(views[1], wanted)
             if place.type == "cpu":  # where neither stage keeps every core busy by itself
-                mattes = stack.enter_context(ahead(made, 2))
+                mattes = stack.enter_context(machine.matting.ahead(made, 2))
         for paint, matte, picture in zip(paints, mattes, pictures, strict=True):
             pixels = torch.from_numpy(window.crop(picture)).to(place)
             blended = blend(pixels, paint, matte, table, settings.strength)
