@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from vidstyle import hub
-from vidstyle.device import Device
+from vidstyle.device import Device, Network
 from vidstyle.matte.backbone import PATCH, Backbone
 from vidstyle.matte.head import Head
 from vidstyle.matte.refiner import Refiner
@@ -21,8 +20,6 @@ TOKENS = 1000  # patches that the backbone sees of a picture
 JOINED, DOUBTFUL, CERTAIN = 0.25, 0.8, 0.95
 SPREAD_STEPS = 16  # of one patch each: how far certainty vouches for what is joined to it
 WEIGHTS = Path(__file__).parent / "weights"
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def _shipped(network: Network, name: str) -> Network:

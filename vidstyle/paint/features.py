@@ -43,12 +43,12 @@ class Features(nn.Module):
                 folded(f"{shortcut}.0", f"{shortcut}.1", 2) if halves else nn.Identity()
             )
 
-    def forward(self, pictures: Tensor, depth: int = len(STAGES)) -> list[Tensor]:
-        """(N, 3, H, W) RGB in 0..1 to the stem's map and those of `depth` blocks."""
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        """(N, 3, H, W) RGB in 0..1 to the stem's map and each block's."""
         maps = [self.stem((pictures - MEAN) / DEVIATION).relu_()]
         trunk = functional.max_pool2d(maps[0], 3, 2, 1)
-        for index in range(depth):
+        for index in range(len(STAGES)):
             maps.append(self.firsts[index](trunk).relu_())
-            if index + 1 < depth:
+            if index + 1 < len(STAGES):
                 trunk = torch.relu(self.seconds[index](maps[-1]) + self.shortcuts[index](trunk))
         return maps
