@@ -58,6 +58,7 @@ def test_a_track_that_cannot_be_carried_is_reported():
     film = write_film("film.mkv", numbered(3), sound="libopus")
     film.write_bytes(film.read_bytes().replace(b"A_OPUS", b"A_WHAT"))
     assert vidstyle.stylize(film, PAINTING, strength=0).left_out == ["audio track 1"]
+    assert vidstyle.extract_matte(film, "matte.mp4").left_out == ["audio track 1"]
 
 
 def test_windows_media_sound_which_ends_without_a_timestamp():

@@ -61,7 +61,7 @@ def stylize(
         _painted(movie, frames, look, chosen, progress) if chosen.strength else read(movie, frames)
     )
     _deliver(destination, movie, frames, pictures, progress)
-    return Result(path, frames, left_out(movie) if is_movie(path) else ())
+    return _result(path, movie, frames)
 
 
 def extract_matte(
@@ -85,7 +85,7 @@ def extract_matte(
     machine, source = Machine.start(chosen, segments=True), Source.of(movie)
     mattes = render_mattes(source, source.shots(frames, progress), frames, machine)
     _deliver(destination, movie, frames, mattes, progress)
-    return Result(Path(output), frames)
+    return _result(Path(output), movie, frames)
 
 
 def fit_style(
@@ -160,3 +160,7 @@ def _deliver(
     """Encode in this thread while the pictures are made in another."""
     with Worker().ahead(pictures) as made:
         write(destination, film, frames, counted(made, "Rendering", len(frames), progress))
+
+
+def _result(output: Path, film: Film, frames: range) -> Result:
+    return Result(output, frames, left_out(film) if is_movie(output) else ())
