@@ -1,6 +1,6 @@
 """Train the painter's starting point: one network that paints in many manners.
 
-python training/train_start.py DATA OUT.safetensors
+python training/train_start.py DATA OUT.safetensors [EARLIER.safetensors]
 
 The manners share every kernel, and differ only in a gain and a bias for each channel.
 """
@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import torch
 from labelled import Labelled
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import trange
 
@@ -26,7 +26,7 @@ from vidstyle.paint.network import PaintNetwork
 from vidstyle.paint.optimizer import Optimizer
 from vidstyle.paint.palette import Moments
 
-STEPS, PACE, PHOTOS = 26000, 0.6, 700
+STEPS, PACE, PHOTOS = 18000, 0.6, 500
 # Never wave, udnie or scream: they are the benchmark.
 PAINTINGS = (
     "starry",
@@ -39,19 +39,17 @@ PAINTINGS = (
     "shipwreck",
     "mondrian",
 )
-VARIED = PAINTINGS[:5]
 
 
 def manners(data: Path) -> list[np.ndarray]:
-    """Each painting, and some again: turned, enlarged and in other colors."""
-    paintings = {name: read_painting(data / f"paintings/{name}.jpg") for name in PAINTINGS}
-    turned = [
-        np.rot90(paintings[name])[..., np.roll([2, 1, 0], i)] for i, name in enumerate(VARIED)
-    ]
+    """Each painting three times: as it is, enlarged in other colors, and with its grain removed."""
+    paintings = [read_painting(data / f"paintings/{name}.jpg") for name in PAINTINGS]
+    turned = [np.rot90(one)[..., np.roll([2, 1, 0], i)] for i, one in enumerate(paintings)]
     enlarged = [
-        cv2.resize(one, None, fx=1.4, fy=1.4, interpolation=cv2.INTER_CUBIC) for one in turned
+        cv2.resize(one, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC) for one in turned
     ]
-    return [*paintings.values(), *enlarged]
+    flat = [cv2.pyrMeanShiftFiltering(np.fliplr(one).copy(), 8, 32) for one in enlarged]
+    return [*paintings, *enlarged, *(255 - one if i % 2 else one for i, one in enumerate(flat))]
 
 
 def photos(data: Path) -> list[Frame]:
@@ -63,14 +61,16 @@ def photos(data: Path) -> list[Frame]:
     return frames
 
 
-def main(data: Path, out: Path) -> None:
+def main(data: Path, out: Path, earlier: Path | None = None) -> None:
     torch.manual_seed(0)
     device, frames = choose(), photos(data)
     features = device.prepare(Features(hub.locate(hub.RESNET18)))
     lessons = [
-        Lesson(one, frames, features, device, seed) for seed, one in enumerate(manners(data))
+        Lesson(one, frames, features, device, seed, 0.5) for seed, one in enumerate(manners(data))
     ]
     network = PaintNetwork().to(device.place, memory_format=torch.channels_last)
+    if earlier:
+        network.load_state_dict(load_file(earlier))
     convs = {name: one for name, one in network.named_modules() if isinstance(one, nn.Conv2d)}
     banks = [
         {

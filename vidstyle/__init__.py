@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 from vidstyle.errors import InputError, ModelError, OutputError, UsageError, VidstyleError
 
 if TYPE_CHECKING:
-    from vidstyle.pipeline.jobs import Result, extract_matte, find_shots, fit_style, stylize
+    from vidstyle.pipeline.jobs import (
+        Result,
+        export_luts,
+        extract_matte,
+        find_shots,
+        fit_style,
+        stylize,
+    )
 
 __all__ = [
     "InputError",
@@ -14,6 +21,7 @@ __all__ = [
     "Result",
     "UsageError",
     "VidstyleError",
+    "export_luts",
     "extract_matte",
     "find_shots",
     "fit_style",

@@ -1,9 +1,7 @@
 """Every setting, declared once. Flags, TOML keys and Python keywords all follow from here."""
 
 import difflib
-import tomllib
 from collections.abc import Iterable
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from vidstyle.errors import UsageError
 
-CONFIG_VERSION = 1
 CANVAS_AREA = 854 * 480  # pixels that are painted at stroke 1, whatever the film's size
 # PASCAL VOC's, in the order of the segmenter's outputs after the background.
 CLASSES = (
@@ -44,6 +41,7 @@ class Settings(BaseModel):
     stroke: float = _setting(
         1.0, LOOK, "Stroke size relative to the frame, 0.5 to 4.", ge=0.5, le=4
     )
+    keep_colors: bool = _setting(False, LOOK, "The painting's strokes, in the film's own colors.")
     color: ColorRule = _setting("harmonize", LOOK, "How the subject takes on the palette.")
     color_strength: float = _setting(
         1.0, LOOK, "How far the subject's color moves, 0 to 1.", ge=0, le=1
@@ -59,7 +57,10 @@ class Settings(BaseModel):
     )
     painter: Literal["network"] = _setting("network", FIT, "The painting algorithm.")
     effort: Effort = _setting("standard", FIT, "How long a new painting is fitted for.")
-    seed: int = _setting(0, FIT, "Another seed gives another fit.", ge=0, lt=2**32)
+    balance: float = _setting(
+        0.5, FIT, "From 0, close to the film's content, to 1, close to the painting.", ge=0, le=1
+    )
+    seed: int = _setting(0, FIT, "Another seed lays the strokes in other places.", ge=0, lt=2**32)
     device: str = _setting(
         "auto", MACHINE, "auto, cpu, mps, cuda or cuda:N.", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"
     )
@@ -69,6 +70,12 @@ class Settings(BaseModel):
     models: Path | None = _setting(
         None, MACHINE, "A folder of pretrained models to use in place of the hub."
     )
+
+    @property
+    def recolors(self) -> bool:
+        """Whether there is a subject whose color changes."""
+        has_rule = self.mode == "regional" and self.color != "none" and not self.keep_colors
+        return has_rule and self.strength * self.color_strength > 0
 
     @field_validator("keep", mode="before")
     @classmethod
@@ -81,56 +88,27 @@ class Settings(BaseModel):
         chosen = {name.strip().lower() for listed in names for name in listed.split(",")} - {""}
         if not chosen:
             raise ValueError("name a class, or paint everything with --mode global")
-        if unknown := chosen - set(CLASSES):
-            raise ValueError(_unknown("class", min(unknown), CLASSES))
+        if strange := chosen - set(CLASSES):
+            raise ValueError(unknown("class", min(strange), CLASSES))
         return tuple(sorted(chosen))
 
 
-def _unknown(kind: str, name: str, known: Iterable[str]) -> str:
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, known := list(known), 1)
     cure = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
     return f"there is no {kind} {name!r}: {cure}"
 
 
-def _validated(values: dict[str, Any], where: str = "") -> Settings:
+def validated(values: dict[str, Any], where: str = "") -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
         if fault["type"] == "extra_forbidden":
-            reason = _unknown("setting", name, Settings.model_fields)
+            reason = unknown("setting", name, Settings.model_fields)
         elif fault["type"] == "value_error":
             reason = f"{name}: {fault['ctx']['error']}"
         else:
             reason = f"{name} cannot be {fault['input']!r}: {fault['msg'].removeprefix('Input ')}"
         raise UsageError(where + reason) from None
-
-
-def presets() -> dict[str, Path]:
-    folder = Path(str(resources.files("vidstyle.presets")))
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
-def _read_config(config: str | Path) -> dict[str, Any]:
-    path = presets().get(str(config), Path(config))
-    if not path.suffix and not path.is_file():
-        raise UsageError(_unknown("preset", str(config), presets()))
-    try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"cannot read the config {path}: {error.strerror}") from error
-    except ValueError as error:
-        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from error
-    values = {key.replace("-", "_"): value for key, value in written.items()}
-    if (version := values.pop("version", CONFIG_VERSION)) != CONFIG_VERSION:
-        raise UsageError(f"{path} is a version {version!r} config: upgrade vidstyle to read it")
-    if models := _validated(values, f"{path}: ").models:
-        values["models"] = path.parent / models.expanduser()
-    return values
-
-
-def resolve(config: str | Path | None = None, **given: Any) -> Settings:
-    """What is given beats the config, which beats the defaults. None means not given."""
-    values = {} if config is None else _read_config(config)
-    return _validated(values | {name: value for name, value in given.items() if value is not None})

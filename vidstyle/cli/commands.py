@@ -37,12 +37,12 @@ def _top(show_version: Annotated[bool, typer.Option("--version")] = False) -> No
 
 @app.command(
     DEFAULT_COMMAND,
-    epilog="See also: vidstyle fit --help, vidstyle matte --help and vidstyle shots --help.",
+    epilog="Other commands: fit, matte, luts and shots. See vidstyle fit --help, and so on.",
 )
 @flags.with_settings(LOOK, MATTE, FIT, MACHINE)
 def _stylize(
     film: flags.Film,
-    style: Annotated[str, typer.Option(metavar="FILE", help="A painting, or a .vstyle file.")],
+    style: flags.Style,
     output: Annotated[
         str | None,
         typer.Option("-o", "--output", help=OUTPUT_HELP, show_default="FILM.PAINTING.mp4"),
@@ -103,6 +103,32 @@ def _fit(
         settings |= {"overwrite": overwrite, "config": config}
         path = vidstyle.fit_style(films, style, output, progress=report, **settings)
         report.finish(f"Wrote {path}", {"output": str(path)})
+
+
+@app.command("luts")
+@flags.with_settings(LOOK, MATTE, MACHINE)
+def _luts(
+    film: flags.Film,
+    style: flags.Style,
+    output: Annotated[
+        str | None,
+        typer.Option("-o", "--output", help="A folder.", show_default="FILM.PAINTING.luts"),
+    ] = None,
+    start: flags.Start = None,
+    end: flags.End = None,
+    overwrite: flags.Overwrite = False,
+    config: flags.Config = None,
+    as_json: flags.Json = False,
+    quiet: flags.Quiet = False,
+    verbose: flags.Verbose = False,
+    **settings: Any,
+) -> None:
+    """Write each shot's transfer of the subject's colors as a .cube file."""
+    with Report(as_json, quiet, verbose) as report:
+        settings |= {"start": start, "end": end, "overwrite": overwrite, "config": config}
+        files = vidstyle.export_luts(film, style, output, progress=report, **settings)
+        shots = [{**_ends(shot), "output": str(path)} for shot, path in files.items()]
+        report.finish("\n".join(f"Wrote {path}" for path in files.values()), {"shots": shots})
 
 
 @app.command("shots")

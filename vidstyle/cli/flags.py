@@ -14,6 +14,7 @@ Command = Callable[..., None]
 POSITION = "a frame from 0, or a time such as 12.5s or 00:01:40.000"
 
 Film = Annotated[Path, typer.Argument(metavar="FILM", help="A video file.", readable=False)]
+Style = Annotated[str, typer.Option(metavar="FILE", help="A painting, or a .vstyle file.")]
 Start = Annotated[str | None, typer.Option("-s", "--start", help=f"The first frame: {POSITION}.")]
 End = Annotated[str | None, typer.Option("-e", "--end", help="The last frame, which is included.")]
 Overwrite = Annotated[
@@ -46,6 +47,15 @@ def with_settings(*groups: str) -> Callable[[Command], Command]:
 def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     """Values stay text, for the settings to check, and None means that the flag was not given."""
     kind, default = field.annotation, field.default
+    if kind is bool:
+        flag = name.replace("_", "-")
+        switch = typer.Option(
+            f"--{flag}/--no-{flag}",
+            help=field.description,
+            show_default=False,
+            rich_help_panel=field.title,
+        )
+        return _keyword(name, Annotated[bool | None, switch])
     if get_origin(kind) is Literal:
         metavar = "|".join(get_args(kind))
     else:
@@ -58,9 +68,12 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
         show_default=False if default is None else str(shown),
         rich_help_panel=field.title,
     )
-    annotation: Any = (
-        Annotated[list[str] | None, option] if repeats else Annotated[str | None, option]
+    return _keyword(
+        name, Annotated[list[str] | None, option] if repeats else Annotated[str | None, option]
     )
+
+
+def _keyword(name: str, annotation: Any) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

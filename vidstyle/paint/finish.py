@@ -20,6 +20,21 @@ def without_screen(paint: Tensor) -> Tensor:
     return paint
 
 
+def in_colors_of(views: Tensor, paint: Tensor) -> Tensor:
+    """The paint's light and dark marks, on the pictures' own hues and broad tones."""
+    size, marks = paint.shape[2:], paint.mean(1, keepdim=True)
+    wash = functional.avg_pool2d(views, 4)
+    tone = wash.mean(1, keepdim=True)
+    lift = _blurred(functional.avg_pool2d(tone - functional.avg_pool2d(marks, 4), 2))
+    return (marks + resized(wash - tone + resized(lift, wash.shape[2:]), size)).clamp_(0, 1)
+
+
+def _blurred(maps: Tensor) -> Tensor:
+    for _ in range(2):
+        maps = functional.avg_pool2d(maps, 5, 1, 2, count_include_pad=False)
+    return maps
+
+
 def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
     size, both = steady.shape[2:], torch.cat([steady, fresh])

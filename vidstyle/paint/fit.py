@@ -19,10 +19,10 @@ from vidstyle.paint.style import Style
 from vidstyle.progress import Progress, counted
 from vidstyle.settings import Settings
 
-RECIPE = 1  # raise this when a change to the fit should retire cached styles
+RECIPE = 2  # raise this when a change to the fit should retire cached styles
 START = Path(__file__).parent / "weights" / "start.safetensors"
 STEPS = {"draft": 200, "standard": 1500, "high": 12000}
-PACE = 0.9
+PACE = 1.0
 WARM_UP = 8
 
 
@@ -40,7 +40,7 @@ def fit(
         for samples, film_colors in zip(films, map(Moments.of, films), strict=True)
         for sample in samples
     ]
-    lesson = Lesson(painting, frames, features, device, settings.seed)
+    lesson = Lesson(painting, frames, features, device, settings.seed, settings.balance)
     network = PaintNetwork()
     network.load_state_dict(load_file(START))
     network.to(device.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -49,4 +49,4 @@ def fit(
     for step in counted(range(steps), "Fitting the painting", steps, progress):
         optimizer.step(lesson.loss(network), PACE * min((step + 1) / WARM_UP, 1 - step / steps))
     weights = {name: one.half().cpu() for name, one in network.state_dict().items()}
-    return Style(painting, weights, settings.seed)
+    return Style(painting, weights, settings.seed, lesson.underpainting)

@@ -15,13 +15,16 @@ from vidstyle.paint.features import Features
 from vidstyle.paint.losses import StyleLoss
 from vidstyle.paint.network import NOISE_STRIDE, STRIDE
 from vidstyle.paint.palette import Moments, matched, matching
+from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
 
-CROP, CROPS = 192, 2
-BORDER = 16  # is not scored, or the network would learn to draw frames
+CROP, CROPS = 112, 7  # many small crops stand for a frame better than a few large ones
+PIECE = CROP + STRIDE
+BORDER = 8  # is not scored, or the network would learn to draw frames
 SCORED = CROP - 2 * BORDER
-STEADINESS = 1.5
+CONTENT, CONTENT_RANGE = 0.7, 4  # its weight at an even balance, and the factor at either end
+STEADINESS = 1.0
 GRAIN = 0.012
-BUSY_SHARE, SPECKS = 0.25, 8
+BUSY_SHARE, SPECKS = 0.12, 8
 MIN_SCALE = 0.55
 
 Frame = tuple[NDArray[np.uint8], Moments]  # (H, W, 3) RGB at the canvas's scale, and its colors
@@ -35,21 +38,28 @@ class Lesson:
         features: Features,
         device: Device,
         seed: int,
+        balance: float,
     ) -> None:
         self.device, self.random = device, np.random.default_rng(seed)
-        colors = Moments.of(painting)
+        colors, model = Moments.of(painting), _at_stroke_scale(painting)
         self.frames = [(one, matching(own, colors).to(device.place)) for one, own in frames]
-        self.sheet = noise.noise_sheet(seed).to(device.place)
-        model = device.upload(_at_stroke_scale(painting)[None])
-        self.style_loss = StyleLoss(features, model, SCORED, self.random)
+        self.underpainting = quilt(model, seed, 0.5 + balance)
+        self.marks = as_sheet(self.underpainting).to(device.place)
+        self.noise = noise.noise_sheet(seed).to(device.place)
+        content = CONTENT * CONTENT_RANGE ** (1 - 2 * balance)
+        self.style_loss = StyleLoss(
+            features, device.upload(model[None]), SCORED, content, self.random
+        )
 
     def loss(self, network: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
         """The last crop is painted twice, the second time shifted and grainy, and must agree."""
         # A style must work on any film, so some steps see a busier, harder version of this one.
         busy = self.random.random() < BUSY_SHARE
-        scenes = [self._scene(busy) for _ in range(CROPS)]
+        pieces = torch.cat([self._piece(busy) for _ in range(CROPS)])
+        pieces = underpainted(pieces, self._cuttings(self.marks, PIECE))
+        cells = self._cuttings(self.noise, PIECE // NOISE_STRIDE + 1)
         down, right = self.random.integers(STRIDE, size=2).tolist()
-        crops = [_cropped(*scene, 0, 0) for scene in scenes] + [_cropped(*scenes[-1], down, right)]
+        crops = _cropped(pieces, cells, 0, 0), _cropped(pieces[-1:], cells[-1:], down, right)
         pictures, noises = map(torch.cat, zip(*crops, strict=True))
         grain = self.random.standard_normal((1, CROP, CROP, 1), np.float32) * GRAIN
         pictures[-1:] += self.device.upload(grain)
@@ -64,18 +74,14 @@ class Lesson:
         style = self.style_loss(painted[scored], pictures[scored], busy)
         return style + STEADINESS * (first - second).abs().mean()
 
-    def _scene(self, busy: bool) -> tuple[Tensor, Tensor]:
-        """A piece of a frame and a piece of noise, each a little larger than a crop."""
-
-        def corner(sides: Sequence[int], side: int) -> tuple[slice, ...]:
-            starts = (int(self.random.integers(length - side + 1)) for length in sides)
-            return tuple(slice(start, start + side) for start in starts)
-
+    def _piece(self, busy: bool) -> Tensor:
+        """It may hang over the frame's edge, so that the edges are seen as often as the middle."""
         frame, affine = self.frames[self.random.integers(len(self.frames))]
-        side = span = CROP + STRIDE
-        if busy:
-            span = int(self.random.uniform(side, min(frame.shape[:2])))
-        piece = cv2.resize(frame[corner(frame.shape[:2], span)], (side, side))
+        step = self.random.uniform(1, 2.2) if busy else 1
+        left, top = self.random.integers(frame.shape[1::-1]) - step * PIECE // 2
+        cut = np.array([[step, 0, left], [0, step, top]], float)
+        method = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        piece = cv2.warpAffine(frame, cut, (PIECE, PIECE), None, method, cv2.BORDER_REFLECT)
         if busy:
             edge, contrast = self.random.uniform((0, 1), (1.5, 1.4))
             soft = cv2.GaussianBlur(piece, (0, 0), 1.5)
@@ -84,8 +90,11 @@ class Lesson:
             )
             specks = self.random.standard_normal(piece.shape, np.float32) * edge * SPECKS
             piece = np.clip(piece + specks, 0, 255).astype(np.uint8)
-        rows, columns = corner(self.sheet.shape[2:], side // NOISE_STRIDE + 1)
-        return matched(self.device.upload(piece[None]), affine), self.sheet[:, :, rows, columns]
+        return matched(self.device.upload(piece[None]), affine)
+
+    def _cuttings(self, sheet: Tensor, side: int) -> Tensor:
+        corners = self.random.integers(sheet.shape[2] - side, size=(CROPS, 2)).tolist()
+        return torch.cat([sheet[:, :, y : y + side, x : x + side] for y, x in corners])
 
 
 def _at_stroke_scale(painting: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -1,5 +1,6 @@
 """How far painted crops are from the painting's style and from their own content."""
 
+from collections import defaultdict, deque
 from collections.abc import Hashable
 
 import numpy as np
@@ -9,11 +10,15 @@ from torch.nn import functional
 
 from vidstyle.paint.features import Features
 
-MEMORY = 0.6  # a small batch forced to match the whole painting turns gray, so average batches
-CONTENT, LIGHTNESS, COLOR = 0.25, 0.7, 2.0
-# At half size and then full size, from the stem to the deepest. Deep maps hold a stroke's shape.
-MAP_WEIGHTS = (1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2)
-COLOR_SAMPLES, COLOR_DIRECTIONS = 1024, 8
+MEMORY = 0.5  # a small batch forced to match the whole painting turns gray, so average batches
+LIGHTNESS, COLOR = 0.2, 2.0
+MAP_WEIGHTS = (0.4, 0.4, 0.4, 1, 2, 2)  # from the stem to the deepest, which hold a stroke's shape
+EVENNESS = (0, 0, 0, 0.5, 0.5, 0.5)  # asks it of every crop, or busy ones would excuse blank ones
+MEAN_WEIGHT = 0.3
+OVERSHOOT = 1.1  # a network in doubt hedges toward low contrast
+CONTENT_MAPS = (3, 5)
+PAINTING_ROWS = 20000
+COLOR_SAMPLES, COLOR_DIRECTIONS, COLOR_BATCHES = 512, 12, 3
 
 
 def _rows(maps: Tensor) -> Tensor:
@@ -21,9 +26,9 @@ def _rows(maps: Tensor) -> Tensor:
     return maps.permute(0, 2, 3, 1).flatten(0, 2)
 
 
-def _softened(maps: Tensor) -> Tensor:
-    """Rows, under a root that evens out rare strong responses."""
-    return (_rows(maps) + 0.05).sqrt()
+def _softened(rows: Tensor) -> Tensor:
+    """A root evens out rare strong responses."""
+    return (rows + 0.05).sqrt()
 
 
 class _Moments(torch.autograd.Function):
@@ -46,77 +51,123 @@ class _Moments(torch.autograd.Function):
 class Texture:
     """One feature map's statistics in the painting, and a running estimate of the output's."""
 
-    def __init__(self, rows: Tensor) -> None:
-        self.center = rows.float().mean(0)
-        spread = rows.float().std(0)
-        self.scale = 1 / (spread + 0.1 * spread.mean() + 0.01)
-        self.gram, _ = self._standard_moments(rows.float())
+    def __init__(self, rows: Tensor, evenness: float) -> None:
+        rows = _softened(rows).float()
+        self.center, spread, self.evenness = rows.mean(0), rows.std(0), evenness
+        self.scale = (spread + 0.1 * spread.mean() + 0.01).rsqrt()
+        self.gram = OVERSHOOT * self._scaled_moments(rows - self.center)[0]
+        # The floors are for a painting of one flat color.
+        self.size = self.gram.norm().clamp(min=0.05)
+        self.spread = (spread * self.scale).norm().clamp(min=0.3)
         self.seen: dict[Hashable, tuple[Tensor, Tensor]] = {}
 
-    def _standard_moments(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        gram, mean = _Moments.apply(rows - self.center.to(rows.dtype))
+    def _scaled_moments(self, centered: Tensor) -> tuple[Tensor, Tensor]:
+        gram, mean = _Moments.apply(centered)
         return gram * self.scale * self.scale[:, None], mean * self.scale
 
-    def distance(self, rows: Tensor, kind: Hashable) -> Tensor:
-        gram, mean = self._standard_moments(rows)
+    def distance(self, maps: Tensor, kind: Hashable) -> Tensor:
+        centered = _softened(_rows(maps)) - self.center.to(maps.dtype)
+        gram, mean = self._scaled_moments(centered)
         if seen := self.seen.get(kind):
             # The value is the running average's; the gradient is the whole of this batch's.
             gram = gram + MEMORY * (seen[0] - gram.detach())
             mean = mean + MEMORY * (seen[1] - mean.detach())
         self.seen[kind] = gram.detach(), mean.detach()
-        gap = (gram - self.gram).norm() / self.gram.norm().clamp(min=1)
-        return gap + mean.norm() / len(mean) ** 0.5
+        gap = (gram - self.gram).norm() / self.size + MEAN_WEIGHT * mean.norm() / self.spread
+        if self.evenness:
+            crops = centered.unflatten(0, (len(maps), -1)).mean(1) * self.scale / self.spread
+            gap = gap + self.evenness * crops.square().sum(1).mean()
+        return gap
+
+
+class Palette:
+    """The sliced Wasserstein distance of the last few batches' colors from the painting's."""
+
+    def __init__(self, painting: Tensor, random: np.random.Generator) -> None:
+        self.colors, self.random = _rows(painting), random
+        self.seen: dict[Hashable, deque[Tensor]] = defaultdict(lambda: deque(maxlen=COLOR_BATCHES))
+
+    def _sample(self, colors: Tensor, count: int) -> Tensor:
+        chosen = torch.from_numpy(self.random.integers(len(colors), size=count))
+        return colors[chosen.to(colors.device)]
+
+    def distance(self, painted: Tensor, kind: Hashable) -> Tensor:
+        drawn = self.random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
+        drawn -= drawn.mean(1, keepdims=True) / 2  # lightness varies most, and would drown hue
+        directions = functional.normalize(torch.from_numpy(drawn), dim=1).to(painted.device)
+        batch = self._sample(_rows(painted[:, :, ::4, ::4]), COLOR_SAMPLES)
+        pool = torch.cat([batch, *self.seen[kind]])
+        self.seen[kind].append(batch.detach())
+        ours, theirs = (
+            (directions @ colors.T).sort().values
+            for colors in (pool, self._sample(self.colors, len(pool)))
+        )
+        return (ours - theirs).abs().sum(1).mean() / COLOR_SAMPLES
 
 
 class StyleLoss:
     def __init__(
-        self, features: Features, painting: Tensor, side: int, random: np.random.Generator
+        self,
+        features: Features,
+        painting: Tensor,
+        side: int,
+        content_weight: float,
+        random: np.random.Generator,
     ) -> None:
         """`painting` is (1, 3, H, W) RGB in 0..1. The crops to be scored are `side` wide."""
-        self.features, self.random = features, random
-        self.colors = _rows(painting)
+        self.features, self.content_weight = features, content_weight
+        self.palette = Palette(painting, random)
         # Deep features of a small crop feel its border, so the painting is seen in such crops too.
-        tops, lefts = (
-            torch.linspace(0, length - side, length * 4 // (3 * side) + 1).int().tolist()
-            for length in painting.shape[2:]
-        )
-        tiles = [painting[:, :, y : y + side, x : x + side] for y in tops for x in lefts]
-        self.textures = [Texture(rows) for rows in self._describe(torch.cat(tiles))]
+        tiles, shares = _tiled(painting, side)
+        self.textures = [
+            Texture(_resampled(maps, shares), evenness)
+            for maps, evenness in zip(self._maps(tiles), EVENNESS, strict=True)
+        ]
 
     def _maps(self, pictures: Tensor) -> list[Tensor]:
         precision = self.features.stem.weight.dtype
         return self.features(pictures.to(precision, memory_format=torch.channels_last))
 
-    def _describe(self, pictures: Tensor) -> list[Tensor]:
-        """Rows of each feature map at half and at full size, the deepest last."""
-        halved = self._maps(functional.avg_pool2d(pictures, 2))
-        return [_softened(one) for one in halved + self._maps(pictures)]
-
     def __call__(self, painted: Tensor, content: Tensor, kind: Hashable) -> Tensor:
-        """Each kind of crop must match the painting by itself, or busy ones excuse bland ones."""
-        described = self._describe(painted)
-        terms = zip(MAP_WEIGHTS, self.textures, described, strict=True)
-        style = sum(weight * texture.distance(rows, kind) for weight, texture, rows in terms)
+        """Each kind of batch must match the painting by itself."""
+        ours = self._maps(painted)
+        terms = zip(MAP_WEIGHTS, self.textures, ours, strict=True)
+        style = sum(weight * texture.distance(maps, kind) for weight, texture, maps in terms)
         with torch.no_grad():
-            wanted = _softened(self._maps(content)[-1])
-        drift = ((described[-1] - wanted).float() * self.textures[-1].scale).square().mean()
+            theirs = self._maps(content)
+        drift = sum(_unlikeness(ours[index], theirs[index]) for index in CONTENT_MAPS)
         return (
             style / sum(MAP_WEIGHTS)
-            + CONTENT * drift
+            + self.content_weight * drift / len(CONTENT_MAPS)
             + LIGHTNESS * _lightness_error(painted, content)
-            + COLOR * self._color_distance(painted)
+            + COLOR * self.palette.distance(painted, kind)
         )
 
-    def _color_distance(self, painted: Tensor) -> Tensor:
-        """Sliced Wasserstein distance between samples of the two sets of colors."""
-        drawn = self.random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
-        directions = functional.normalize(torch.from_numpy(drawn), dim=1).to(painted.device)
 
-        def slices(colors: Tensor) -> Tensor:
-            chosen = torch.from_numpy(self.random.integers(len(colors), size=COLOR_SAMPLES))
-            return (directions @ colors[chosen.to(colors.device)].T).sort().values
+def _tiled(painting: Tensor, side: int) -> tuple[Tensor, Tensor]:
+    """Overlapping tiles, and the share of each of their pixels that is that tile's own."""
+    tops, lefts = (
+        torch.linspace(0, length - side, length * 4 // (3 * side) + 1).int().tolist()
+        for length in painting.shape[2:]
+    )
+    places = [np.s_[:, :, y : y + side, x : x + side] for y in tops for x in lefts]
+    layers = torch.zeros(1, 1, *painting.shape[2:])
+    for place in places:
+        layers[place] += 1
+    return torch.cat([painting[at] for at in places]), 1 / torch.cat([layers[at] for at in places])
 
-        return (slices(_rows(painted[:, :, ::4, ::4])) - slices(self.colors)).abs().mean()
+
+def _resampled(maps: Tensor, shares: Tensor) -> Tensor:
+    """Rows drawn evenly from the whole painting, though the tiles see its middle more often."""
+    running = functional.adaptive_avg_pool2d(shares, maps.shape[2:]).double().flatten().cumsum(0)
+    steps = (torch.arange(PAINTING_ROWS).double() + 0.5) * running[-1] / PAINTING_ROWS
+    return _rows(maps)[torch.searchsorted(running, steps).to(maps.device)]
+
+
+def _unlikeness(ours: Tensor, theirs: Tensor) -> Tensor:
+    """One minus the correlation of two maps. Unlike a squared error, it does not tax bold paint."""
+    first, second = ((rows - rows.mean(0)).flatten().float() for rows in map(_rows, (ours, theirs)))
+    return 1 - first @ second / (first.norm() * second.norm() + 1e-3)
 
 
 def _lightness_error(painted: Tensor, content: Tensor) -> Tensor:

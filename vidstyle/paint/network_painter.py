@@ -9,73 +9,74 @@ from torch.nn import functional
 
 from vidstyle.device import Device
 from vidstyle.motion import Link, Tracked, resized
-from vidstyle.paint.finish import as_crisp, fade, without_screen
+from vidstyle.paint import anchors
+from vidstyle.paint.backdrop import without_subject
+from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
-from vidstyle.paint.noise import mixed_noise, noise_sheet
+from vidstyle.paint.noise import noise_sheet
 from vidstyle.paint.palette import Moments, matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
+from vidstyle.paint.underpainting import as_sheet, underpainted
+from vidstyle.settings import Settings
 
-NOISE_LEG, PAINT_LEG = 32, 8
+PAINT_LEG = 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
-LOST = 0.25  # trust under which a place counts as newly uncovered
 MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
 class NetworkPainter:
-    def __init__(self, style: Style, device: Device) -> None:
-        self.device = device
+    def __init__(self, style: Style, settings: Settings, device: Device) -> None:
+        self.device, self.keeps_colors = device, settings.keep_colors
         network = PaintNetwork()
         network.load_state_dict(style.weights)
         self.network = device.prepare(network)
-        self.sheet = noise_sheet(style.seed).to(device.place)
+        self.noise = noise_sheet(style.seed).to(device.place)
+        self.marks = as_sheet(style.underpainting).to(device.place)
         self.colors = Moments.of(style.painting)
 
-    def needs(self, wanted: range) -> range:
-        return range(
-            Relay(NOISE_LEG).start_for(Relay(PAINT_LEG).start_for(wanted.start)), wanted.stop
-        )
+    def paints(self, wanted: range) -> range:
+        return range(Relay(PAINT_LEG).start_for(wanted.start), wanted.stop)
 
-    def run(self, frames: Iterable[Tracked], wanted: range, colors: Moments) -> Iterator[Tensor]:
+    def needs(self, wanted: range) -> range:
+        return range(Relay(anchors.LEG).start_for(self.paints(wanted).start), wanted.stop)
+
+    def run(
+        self,
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        wanted: range,
+        colors: Moments,
+    ) -> Iterator[Tensor]:
         paint = partial(self._paint, matching(colors, self.colors).to(self.device.place))
         relay = Relay(PAINT_LEG)
-        jobs = self._with_noise(frames, relay.start_for(wanted.start))
+        jobs = self._jobs(frames, mattes, self.paints(wanted))
         for frame, fresh in self.device.in_batches(paint, jobs):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
                 steady = torch.lerp(lanes[:1], lanes[1:], weight)
                 yield as_crisp(steady, fresh).mul_(fade(frame.view))
 
-    def _with_noise(
-        self, frames: Iterable[Tracked], first: int
+    def _jobs(
+        self, frames: Iterable[Tracked], mattes: Iterator[Tensor] | None, painted: range
     ) -> Iterator[tuple[int, Tracked, list[Tensor]]]:
-        relay = Relay(NOISE_LEG)
+        anchored = anchors.Anchors(self.noise, self.marks)
         for frame in frames:
-            still = frame.view.new_zeros(
-                1, 2, *(side // NOISE_STRIDE for side in frame.view.shape[2:])
-            )
-            offsets, weight = relay.step(frame.index, still, partial(_carry_offsets, frame.back))
-            if frame.index >= first:
-                yield frame.index, frame, [frame.view, mixed_noise(self.sheet, offsets, weight)]
+            lanes = anchored.step(frame)
+            if frame.index in painted:
+                view = frame.view if mattes is None else without_subject(frame.view, next(mattes))
+                yield frame.index, frame, [view, *anchored.look_up(*lanes)]
 
-    def _paint(self, affine: Tensor, views: Tensor, noise: Tensor) -> Tensor:
-        inputs = (matched(views, affine), MARGIN), (noise, MARGIN // NOISE_STRIDE)
+    def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
+        pictures = underpainted(matched(views, affine), marks)
         padded = (
             functional.pad(self.device.for_network(maps), [by] * 4, "reflect")
-            for maps, by in inputs
+            for maps, by in ((pictures, MARGIN), (noise, MARGIN // NOISE_STRIDE))
         )
         painted = self.network(*padded).to(torch.float32, memory_format=torch.contiguous_format)
         kept = slice(MARGIN - 2, 2 - MARGIN)
-        return without_screen(painted[:, :, kept, kept])
-
-
-def _carry_offsets(back: Link | None, offsets: Tensor) -> Tensor:
-    assert back is not None
-    size = offsets.shape[2:]
-    carried = back.pull(offsets) + resized(back.shift, size)
-    # What a passer-by uncovers moves with the scene. Their own offsets would leave streaks.
-    usual = carried[:, :, ::8, ::8].flatten(2).median(2).values[..., None, None]
-    return torch.where(resized(back.trust, size) < LOST, usual, carried)
+        painted = without_screen(painted[:, :, kept, kept])
+        return in_colors_of(views, painted) if self.keeps_colors else painted
 
 
 def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:

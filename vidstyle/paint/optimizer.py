@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 MUON_RATE, ADAM_RATE = 0.012, 0.003
-MOMENTUM, POWER_MEMORY, DECAY = 0.9, 0.99, 0.04
+MOMENTUM, POWER_MEMORY, DECAY = 0.8, 0.99, 0.04
 
 
 def _orthogonalized(matrices: Tensor) -> Tensor:

@@ -10,16 +10,26 @@ from vidstyle.motion import Tracked
 from vidstyle.paint.network_painter import NetworkPainter
 from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
+from vidstyle.settings import Settings
 
 
 class Painter(Protocol):
     """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""
 
+    def paints(self, wanted: range) -> range:
+        """The frames whose mattes must be known to paint `wanted`."""
+
     def needs(self, wanted: range) -> range:
         """The frames that must be seen to paint `wanted`."""
 
-    def run(self, frames: Iterable[Tracked], wanted: range, colors: Moments) -> Iterator[Tensor]:
-        """From those frames and the shot's colors, (1, 3, H, W) RGB in 0..1 for each wanted one."""
+    def run(
+        self,
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        wanted: range,
+        colors: Moments,
+    ) -> Iterator[Tensor]:
+        """(1, 3, H, W) RGB in 0..1 for each wanted frame. Without mattes there is no subject."""
 
 
-PAINTERS: dict[str, Callable[[Style, Device], Painter]] = {"network": NetworkPainter}
+PAINTERS: dict[str, Callable[[Style, Settings, Device], Painter]] = {"network": NetworkPainter}

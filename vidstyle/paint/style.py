@@ -13,21 +13,23 @@ from torch import Tensor
 from vidstyle.errors import InputError
 from vidstyle.paint.network import PaintNetwork
 
-FORMAT, VERSION = "vidstyle", "1"
+FORMAT, VERSION = "vidstyle", "2"
 MAX_BYTES = 64 * 2**20
 MIN_PAINTING_SIDE = 16
 _NETWORK = "network."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Style:
     painting: NDArray[np.uint8]  # (H, W, 3) RGB; people take their palette from it
     weights: dict[str, Tensor]  # of a PaintNetwork, in float16
     seed: int
+    underpainting: NDArray[np.int8]  # (H, W) levels to add where a frame is blank
 
     def to_bytes(self) -> bytes:
         tensors = {_NETWORK + name: weight.contiguous() for name, weight in self.weights.items()}
         tensors |= {"painting": torch.from_numpy(self.painting), "seed": torch.tensor(self.seed)}
+        tensors["underpainting"] = torch.from_numpy(self.underpainting)
         # One key, as safetensors writes several in no fixed order.
         return save(tensors, {FORMAT: VERSION})
 
@@ -46,29 +48,31 @@ class Style:
             raise InputError(f"cannot read the style {path}: {error.strerror or error}") from error
         except SafetensorError as error:
             raise unusable from error
-        if version not in (VERSION, None):
+        if version == "1":
+            tensors["underpainting"] = torch.zeros(1, 1, dtype=torch.int8)
+        elif version not in (VERSION, None):
             raise InputError(f"{path} is a version {version!r} style: upgrade vidstyle to read it")
-        painting, seed = tensors.pop("painting", None), tensors.pop("seed", None)
+        painting, seed, marks = (
+            tensors.pop(name, torch.empty(0)) for name in ("painting", "seed", "underpainting")
+        )
         weights = {name.removeprefix(_NETWORK): weight for name, weight in tensors.items()}
-        if not (version and _is_painting(painting) and _is_seed(seed) and _fits_network(weights)):
+        parts = _is_painting(painting), _is_seed(seed), _is_sheet(marks), _fits_network(weights)
+        if not (version and all(parts)):
             raise unusable
-        assert painting is not None and seed is not None
-        return cls(painting.numpy(), weights, int(seed))
+        return cls(painting.numpy(), weights, int(seed), marks.numpy())
 
 
-def _is_painting(tensor: Tensor | None) -> bool:
-    if tensor is None or tensor.dtype != torch.uint8 or tensor.shape[2:] != (3,):
-        return False
-    return min(tensor.shape[:2]) >= MIN_PAINTING_SIDE
+def _is_painting(tensor: Tensor) -> bool:
+    is_rgb = tensor.dtype == torch.uint8 and tensor.shape[2:] == (3,)
+    return is_rgb and min(tensor.shape[:2]) >= MIN_PAINTING_SIDE
 
 
-def _is_seed(tensor: Tensor | None) -> bool:
-    return (
-        tensor is not None
-        and tensor.dtype == torch.int64
-        and not tensor.ndim
-        and 0 <= int(tensor) < 2**32
-    )
+def _is_seed(tensor: Tensor) -> bool:
+    return tensor.dtype == torch.int64 and not tensor.ndim and 0 <= int(tensor) < 2**32
+
+
+def _is_sheet(tensor: Tensor) -> bool:
+    return tensor.dtype == torch.int8 and tensor.ndim == 2 and tensor.numel() > 0
 
 
 def _fits_network(weights: dict[str, Tensor]) -> bool:

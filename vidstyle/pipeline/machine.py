@@ -10,7 +10,6 @@ from vidstyle.streams import Worker
 
 @dataclass(frozen=True)
 class Machine:
-    settings: Settings
     device: Device
     segmenter: Segmenter | None
     decoding: Worker = field(default_factory=Worker)
@@ -20,4 +19,4 @@ class Machine:
     def start(cls, settings: Settings, segments: bool) -> "Machine":
         """Load now, so that a missing model is reported before a fit rather than after it."""
         device = choose(settings.device, settings.batch_size)
-        return cls(settings, device, Segmenter(device, settings.models) if segments else None)
+        return cls(device, Segmenter(device, settings.models) if segments else None)

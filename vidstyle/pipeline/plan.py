@@ -1,8 +1,9 @@
 """Decides everything that a frame depends on, in a way that no range can change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from vidstyle.media.reader import Picture
 from vidstyle.motion import resized
 from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
+from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import Progress, counted
@@ -27,6 +29,8 @@ FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES = 24, 6
 @dataclass(frozen=True)
 class Shot:
     frames: range
+    style: Path  # a painting or a .vstyle
+    settings: Settings
     colors: Moments  # as the painter is to take them
     ranking: Ranking | None  # the CDF for the subject's colors; None leaves them alone
 
@@ -34,14 +38,13 @@ class Shot:
 @dataclass(frozen=True)
 class Plan:
     source: Source
-    settings: Settings
-    style: Style
     shots: Sequence[Shot]  # only those that the planned range lies in
+    styles: Mapping[range, Style]  # by a shot's frames; a shot at strength 0 has none
 
 
-def make_plan(
-    source: Source, frames: range, style: Style, machine: Machine, progress: Progress
-) -> Plan:
+def measure_shots(
+    source: Source, frames: range, style: Path, looks: Looks, machine: Machine, progress: Progress
+) -> list[Shot]:
     size = source.window.scaled(SAMPLE_AREA, 2)
     film_colors = Moments.of(source.samples)
     spans = source.shots(frames, progress)
@@ -53,17 +56,16 @@ def make_plan(
     for span, numbers in counted(
         zip(spans, picks, strict=True), "Measuring shots", len(spans), progress
     ):
-        samples = np.stack(list(islice(views, len(numbers))))
-        shots.append(
-            Shot(span, Moments.of(samples).within(film_colors), _ranking(samples, machine))
-        )
-    return Plan(source, machine.settings, style, shots)
+        samples, settings = np.stack(list(islice(views, len(numbers)))), looks.settings_for(span)
+        colors = Moments.of(samples).within(film_colors)
+        ranking = _ranking(samples, settings, machine)
+        shots.append(Shot(span, looks.style_for(span, style), settings, colors, ranking))
+    return shots
 
 
 @torch.inference_mode()
-def _ranking(samples: Picture, machine: Machine) -> Ranking | None:
-    settings = machine.settings
-    if settings.mode != "regional" or settings.color == "none" or not settings.color_strength:
+def _ranking(samples: Picture, settings: Settings, machine: Machine) -> Ranking | None:
+    if not settings.recolors:
         return None
     if settings.color == "paper":
         return shot_ranking(samples)

@@ -1,0 +1,91 @@
+"""Presets and config files, and how they combine with what is given directly."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from vidstyle.errors import UsageError
+from vidstyle.settings import MACHINE, Settings, unknown, validated
+from vidstyle.timeline import Position, parse
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class ShotEntry:
+    """One [[shots]] table: what is different in the shots that hold any of these frames."""
+
+    where: str  # begins a message about it
+    start: Position
+    end: Position
+    style: Path | None
+    changes: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    shots: Sequence[ShotEntry] = ()
+
+
+def presets() -> dict[str, Path]:
+    folder = Path(str(resources.files("vidstyle.presets")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def resolve(config: str | Path | None = None, **given: Any) -> Config:
+    """What is given beats the config, which beats the defaults. None means not given."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if config is None:
+        return Config(validated(given))
+    path = presets().get(str(config), Path(config))
+    values = _read(path)
+    tables = values.pop("shots", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise UsageError(f"{path}: begin each entry for shots with a line [[shots]]")
+    if models := validated(values, f"{path}: ").models:
+        values["models"] = path.parent / models.expanduser()
+    shots = [_entry(path, number, table, given) for number, table in enumerate(tables, 1)]
+    return Config(validated(values | given), shots)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.suffix and not path.is_file():
+        raise UsageError(unknown("preset", str(path), presets()))
+    try:
+        values = _underscored(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"cannot read the config {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not TOML in UTF-8: {error}") from error
+    if (version := values.pop("version", VERSION)) != VERSION:
+        raise UsageError(f"{path} is a version {version!r} config: upgrade vidstyle to read it")
+    return values
+
+
+def _underscored(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
+
+
+def _entry(path: Path, number: int, table: dict[str, Any], given: dict[str, Any]) -> ShotEntry:
+    where, values = f"{path}, [[shots]] entry {number}: ", _underscored(table)
+    if "start" not in values:
+        raise UsageError(f"{where}give a frame of the shot, as in start = 300")
+    start, style = values.pop("start"), values.pop("style", None)
+    end = values.pop("end", start)
+    try:
+        parse(start), parse(end)
+    except UsageError as error:
+        raise UsageError(f"{where}{error}") from None
+    if not isinstance(style, str | None):
+        raise UsageError(f'{where}style is a file\'s name in quotes, as in style = "wave.jpg"')
+    checked = validated(values, where)
+    for name in values:
+        if Settings.model_fields[name].title == MACHINE:
+            raise UsageError(f"{where}{name} holds for the whole film: move it above [[shots]]")
+    changes = {name: getattr(checked, name) for name in values if name not in given}
+    painting = None if style is None else path.parent / Path(style).expanduser()
+    return ShotEntry(where, start, end, painting, changes)
