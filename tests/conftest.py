@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from films import FILM, PAINTING
+from films import FILM, PAINTING, read_pngs
 from hypothesis import settings
 
 import vidstyle
@@ -25,3 +25,13 @@ def style_file(tmp_path_factory, private_cache):
     """A real draft fit of the sample painting to the sample film."""
     path = tmp_path_factory.mktemp("style") / "painting.vstyle"
     return vidstyle.fit_style(FILM, PAINTING, path, effort="draft")
+
+
+@pytest.fixture
+def painted(style_file, tmp_path_factory):
+    def run(film=FILM, style=style_file, **options):
+        folder = tmp_path_factory.mktemp("frames")
+        vidstyle.stylize(film, style, folder / "###.png", **options)
+        return read_pngs(folder)
+
+    return run

@@ -96,3 +96,7 @@ def clicks_in(path):
 
 def difference(one, other):
     return np.abs(one.astype(float) - other).mean()
+
+
+def detail(picture):
+    return difference(picture, cv2.GaussianBlur(picture, (0, 0), 2))

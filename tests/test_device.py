@@ -9,18 +9,20 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import vidstyle
+from vidstyle.config import resolve
 from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.media.film import probe
 from vidstyle.media.painting import read_painting
 from vidstyle.paint import fit
 from vidstyle.paint.style import Style
+from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.machine import Machine
-from vidstyle.pipeline.plan import make_plan
+from vidstyle.pipeline.plan import Plan, measure_shots
 from vidstyle.pipeline.render import render, render_mattes
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import silent
-from vidstyle.settings import resolve
+from vidstyle.settings import Settings
 
 META = Device(torch.device("meta"), torch.float32, batch_size=3)
 
@@ -44,14 +46,16 @@ class OneDevice(TorchDispatchMode):
         return operation(*args, **kwargs)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper", "subtle"])
+@pytest.mark.parametrize("preset", ["default", "paper", "subtle", "bold"])
 def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file):
     source, frames = Source.of(probe(FILM)), range(39, 43)
-    machine = Machine(resolve(preset), META, Segmenter(META))
+    looks = Looks(resolve(preset, keep_colors=preset == "bold").settings)
+    machine, style = Machine(META, Segmenter(META)), Style.load(style_file)
     with OneDevice() as watch:
-        plan = make_plan(source, frames, Style.load(style_file), machine, silent)
+        shots = measure_shots(source, frames, style_file, looks, machine, silent)
+        plan = Plan(source, shots, {shot.frames: style for shot in shots})
         assert len(list(render(plan, frames, machine))) == 4
-        assert len(list(render_mattes(source, [range(40, 72)], range(41, 43), machine))) == 2
+        assert len(list(render_mattes(source, [range(40, 72)], range(41, 43), looks, machine))) == 2
     assert watch.convolutions == {"meta"}
 
 
@@ -59,7 +63,7 @@ def test_a_fit_leaves_no_tensor_on_the_wrong_device(monkeypatch):
     monkeypatch.setitem(fit.STEPS, "standard", 2)
     samples = Source.of(probe(FILM)).samples[:2]
     with OneDevice() as watch:
-        style = fit.fit(read_painting(PAINTING), [samples], resolve(), META, silent)
+        style = fit.fit(read_painting(PAINTING), [samples], Settings(), META, silent)
     assert watch.convolutions == {"meta"}
     assert {one.device.type for one in style.weights.values()} == {"cpu"}
 

@@ -21,12 +21,14 @@ from vidstyle import hub
 from vidstyle.device import choose
 from vidstyle.media.painting import read_painting
 from vidstyle.paint.features import Features
-from vidstyle.paint.lesson import Frame, Lesson
+from vidstyle.paint.lesson import Lesson
 from vidstyle.paint.network import PaintNetwork
 from vidstyle.paint.optimizer import Optimizer
 from vidstyle.paint.palette import Moments
+from vidstyle.paint.scenes import Frame
 
-STEPS, PACE, PHOTOS = 18000, 0.6, 500
+STEPS, PACE, PHOTOS = 12000, 0.6, 500
+BALANCE = 0.65  # bold strokes are slow to learn, and keeping to the content is quick
 # Never wave, udnie or scream: they are the benchmark.
 PAINTINGS = (
     "starry",
@@ -66,7 +68,8 @@ def main(data: Path, out: Path, earlier: Path | None = None) -> None:
     device, frames = choose(), photos(data)
     features = device.prepare(Features(hub.locate(hub.RESNET18)))
     lessons = [
-        Lesson(one, frames, features, device, seed, 0.5) for seed, one in enumerate(manners(data))
+        Lesson(one, frames, features, device, seed, BALANCE)
+        for seed, one in enumerate(manners(data))
     ]
     network = PaintNetwork().to(device.place, memory_format=torch.channels_last)
     if earlier:

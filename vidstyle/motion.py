@@ -13,7 +13,8 @@ from torch.nn import functional
 
 FLOW_AREA = 480 * 270
 WARP_SMOOTHING = 1.15  # warping averages grain, which looks like a better match by this much
-GRAIN = 0.3  # levels of difference that motion must explain, or the place counts as still
+GRAIN = 0.3  # levels of difference that motion must explain somewhere, or the camera is still
+SHADOW = 1.6  # levels that it must explain in one place, under a still camera, to count in full
 MISMATCH = 12.0  # levels of difference left after warping, at which trust is down to 1/e
 DETOUR = 1.0  # pixels by which going there and back may miss, likewise
 
@@ -97,10 +98,10 @@ def _field(here: MatLike, there: MatLike, flow: Field, reverse: Field, unmoved: 
     x, y = cv2.split(flow)
     missed_x, missed_y = cv2.split(flow + pulled(reverse))
     detour = (missed_x**2 + missed_y**2) / (DETOUR**2 + 0.02 * (x**2 + y**2))
-    # On a tripod, grain makes blank walls seem to drift. Pin them, unless the camera moves.
+    # Grain and shadows make blank walls seem to drift. Pin them, unless the camera moves.
     explained = cv2.blur(unmoved - WARP_SMOOTHING * mismatch, (9, 9))
-    moving = np.clip(explained / GRAIN - 0.5, 0, 1)
-    if moving.mean() < 0.02 or np.median(np.hypot(x[::8, ::8], y[::8, ::8])) < 0.08:
+    if (explained > GRAIN).mean() < 0.02 or np.median(np.hypot(x[::8, ::8], y[::8, ::8])) < 0.08:
+        moving = np.clip(2 * explained / SHADOW - 1, 0, 1)
         x, y, detour = x * moving, y * moving, detour * moving
     height, width = x.shape
     columns, rows = (

@@ -33,11 +33,17 @@ def test_a_fit_is_cached_and_a_damaged_entry_is_fitted_again_the_same(fitted):
     assert fitted() == (style, True)
 
 
-def test_another_seed_film_or_painting_is_another_fit(fitted):
+def test_another_seed_balance_film_or_painting_is_another_fit(fitted):
     tall = write_film("tall.mp4", pan(0, 2, width=16, height=400))
     Image.new("RGB", (8, 6), "red").save("flat.png")
-    results = [fitted(), fitted(seed=1), fitted([FILM, tall]), fitted(painting="flat.png")]
-    assert len({style for style, ran in results if ran}) == 4
+    results = [
+        fitted(),
+        fitted(seed=1),
+        fitted(balance=0.9),
+        fitted([FILM, tall]),
+        fitted(painting="flat.png"),
+    ]
+    assert len({style for style, ran in results if ran}) == 5
 
 
 def test_a_black_film_and_an_unusable_cache_still_give_a_style(fitted):

@@ -2,7 +2,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidstyle.paint.noise import mixed_noise, noise_sheet
 from vidstyle.paint.relay import Relay
 
 
@@ -25,11 +24,3 @@ def test_a_restart_makes_no_jump():
         lanes, weight = relay.step(index, torch.zeros(1), lambda old: old + 1)
         ages.append(float(lanes[0].lerp(lanes[1], weight)))
     assert torch.tensor(ages).diff().abs().max() <= 2
-
-
-def test_mixed_noise_keeps_its_variance():
-    for apart in 0, 0.02, 3.0:
-        offsets = torch.zeros(2, 2, 200, 200)
-        offsets[1] = apart
-        spread = mixed_noise(noise_sheet(0), offsets, 0.5).std((0, 2, 3))
-        assert (spread - 1).abs().max() < 0.12

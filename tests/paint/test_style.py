@@ -32,17 +32,19 @@ def test_a_truncated_file_is_refused(style_file, keep):
         {"seed": torch.tensor(-1)},
         {"network.write.bias": torch.zeros(5).half()},
         {"network.write.bias": torch.full((12,), torch.nan).half()},
+        {"underpainting": torch.zeros(0, 4, dtype=torch.int8)},
+        {"underpainting": torch.zeros(4, 4)},
         {"extra": torch.zeros(1)},
     ],
 )
 def test_wrong_contents_are_refused(style_file, change):
-    save_file(load_file(style_file) | change, PATH, {"vidstyle": "1"})
+    save_file(load_file(style_file) | change, PATH, {"vidstyle": "2"})
     with pytest.raises(InputError, match="not a whole"):
         Style.load(PATH)
 
 
 def test_a_later_version_asks_for_an_upgrade(style_file):
-    save_file(load_file(style_file), PATH, {"vidstyle": "2"})
+    save_file(load_file(style_file), PATH, {"vidstyle": "3"})
     with pytest.raises(InputError, match="upgrade vidstyle"):
         Style.load(PATH)
 

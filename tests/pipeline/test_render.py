@@ -12,11 +12,11 @@ from films import (
     FILM_LENGTH,
     PAINTING,
     WALL,
+    detail,
     difference,
     pan,
     read_film,
     read_pngs,
-    scenery,
     write_film,
 )
 
@@ -24,20 +24,6 @@ import vidstyle
 from vidstyle.media.painting import read_painting
 
 SOURCE = read_film(FILM)[1]
-
-
-@pytest.fixture
-def painted(style_file, tmp_path_factory):
-    def run(film=FILM, **options):
-        folder = tmp_path_factory.mktemp("frames")
-        vidstyle.stylize(film, style_file, folder / "###.png", **options)
-        return read_pngs(folder)
-
-    return run
-
-
-def detail(picture):
-    return difference(picture, cv2.GaussianBlur(picture, (0, 0), 2))
 
 
 def test_a_range_is_exactly_the_whole_renders_frames(painted):
@@ -87,26 +73,6 @@ def test_strength_zero_loads_no_model(painted):
     assert np.array_equal(painted(end=2, strength=0, models="nowhere"), SOURCE[:3])
 
 
-def test_strokes_travel_with_a_pan(painted):
-    frames = painted(write_film("pan.mp4", pan(0, 12, 4, 480, 272)), mode="global")
-    old, new = frames[:-1, :, 40:-40], frames[1:]
-    assert difference(old, new[:, :, 36:-44]) < 0.25 * difference(old, new[:, :, 40:-40])
-
-
-def test_strokes_hold_still_on_a_tripod(painted):
-    grain = np.random.default_rng(0).integers(0, 5, (20, 272, 480, 1), np.uint8)
-    frames = painted(write_film("still.mp4", scenery(0, 480, 272) // 2 + grain), mode="global")
-    assert difference(frames[1:], frames[:-1]) < 1.5
-    assert detail(frames[-1]) > 0.9 * detail(frames[0])
-
-
-def test_bars_stay_black_and_a_fade_reaches_black(painted):
-    boxed = np.pad(scenery(0), ((16, 16), (0, 0), (0, 0)))
-    frames = painted(write_film("fade.mp4", [boxed, boxed // 2, boxed * 0]), mode="global")
-    assert frames[0, :14].max() <= 3 and frames[0, 16:-16].mean() > 30
-    assert frames[2].max() <= 3
-
-
 def test_frames_are_not_kept_as_a_shot_goes_on(style_file):
     film, held = write_film("long.mp4", pan(0, 90, 1, 640, 360)), {}
 
@@ -127,10 +93,11 @@ def test_a_painting_and_its_saved_style_give_the_same_film(painted):
     assert np.array_equal(read_pngs("out"), painted(end=0))
 
 
-def test_a_version_1_style_keeps_its_look():
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_style_of_each_version_keeps_its_look(version):
     folder = Path(__file__).parents[1] / "formats"
-    vidstyle.stylize(FILM, folder / "version-1.vstyle", "out/#.png", end=0)
-    approved = cv2.imread(str(folder / "version-1.jpg"))[..., ::-1]
+    vidstyle.stylize(FILM, folder / f"version-{version}.vstyle", "out/#.png", end=0)
+    approved = cv2.imread(str(folder / f"version-{version}.jpg"))[..., ::-1]
     assert difference(read_pngs("out")[0], approved) < 5
 
 

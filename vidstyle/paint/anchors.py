@@ -26,7 +26,7 @@ class Anchors:
     a field, so the two take turns and start afresh.
     """
 
-    noise: Tensor  # (1, C, SIDE + 1, SIDE + 1), which wraps around
+    noise: Tensor  # (1, C, SIDE + 1, SIDE + 1); both sheets wrap around
     marks: Tensor  # (1, 1, H, W), with a pixel for each of the canvas's
     relay: Relay = field(default_factory=lambda: Relay(LEG))
 
@@ -57,10 +57,9 @@ class Anchors:
         places = resized(offsets, size).add_(identity_grid(size, offsets.device))
         for axis in 0, 1:
             places[:, axis] *= size[1 - axis] / self.marks.shape[3 - axis]
+        wrapped = places.sub_(places.mul(0.5).round_(), alpha=2).permute(0, 2, 3, 1)
         sheets = self.marks.expand(2, -1, -1, -1)
-        return functional.grid_sample(
-            sheets, places.permute(0, 2, 3, 1), padding_mode="reflection", align_corners=False
-        )
+        return functional.grid_sample(sheets, wrapped, padding_mode="border", align_corners=False)
 
 
 def _gain(weight: Tensor, apart: Tensor, blurs: tuple[float, ...]) -> Tensor:
@@ -72,7 +71,10 @@ def _gain(weight: Tensor, apart: Tensor, blurs: tuple[float, ...]) -> Tensor:
 def _carried(back: Link | None, offsets: Tensor) -> Tensor:
     assert back is not None
     size = offsets.shape[2:]
-    carried = back.pull(offsets) + resized(back.shift, size)
+    shift = resized(back.shift, size)
+    carried = back.pull(offsets) + shift
     # What a passer-by uncovers moves with the scene. Their own offsets would leave streaks.
     usual = carried[:, :, ::8, ::8].flatten(2).median(2).values[..., None, None]
-    return torch.where(resized(back.trust, size) < LOST, usual, carried)
+    # On a tripod, strokes that something dragged along go back to their places.
+    at_rest = (shift.abs() + usual.abs()).sum(1, keepdim=True) == 0
+    return torch.where((resized(back.trust, size) < LOST) | at_rest, usual, carried)

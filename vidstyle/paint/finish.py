@@ -6,18 +6,23 @@ from torch.nn import functional
 
 from vidstyle.motion import resized
 
-MAX_BOOST = 0.8
+MAX_BOOST = 1.2
 BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
 
 
 def without_screen(paint: Tensor) -> Tensor:
-    """Remove ripples two pixels long, which look like a printer's screen. Takes 2 off each side."""
+    """Remove ripples that keep step with the pixels, like a printer's screen, and spare the grain.
+
+    Takes 2 off each side.
+    """
+    smooth = paint
     for axis in 2, 3:
-        taps = [paint.narrow(axis, start, paint.shape[axis] - 4) for start in range(5)]
-        paint = (
-            (taps[1] + taps[3]).add_(taps[2], alpha=3).sub_(taps[0] + taps[4], alpha=0.5).div_(4)
-        )
-    return paint
+        taps = [smooth.narrow(axis, start, smooth.shape[axis] - 4) for start in range(5)]
+        smooth = (taps[1] + taps[3]).mul_(4).add_(taps[2], alpha=10).sub_(taps[0]).sub_(taps[4])
+    paint = paint[:, :, 2:-2, 2:-2]
+    phases = functional.pixel_unshuffle(paint.sub(smooth, alpha=1 / 256), 2)
+    lasting = resized(functional.avg_pool2d(phases, 4), phases.shape[2:])
+    return paint - functional.pixel_shuffle(lasting, 2)
 
 
 def in_colors_of(views: Tensor, paint: Tensor) -> Tensor:
@@ -39,7 +44,7 @@ def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
     size, both = steady.shape[2:], torch.cat([steady, fresh])
     grays = (both[:, :1] + both[:, 1:2] + both[:, 2:]) / 3
-    detail = grays - resized(functional.avg_pool2d(grays, 4), size)
+    detail = grays - resized(functional.avg_pool2d(grays, 2), size)
     patches = functional.avg_pool2d(detail.abs(), 8)
     has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
     boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)

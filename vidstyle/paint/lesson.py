@@ -14,20 +14,19 @@ from vidstyle.paint import noise
 from vidstyle.paint.features import Features
 from vidstyle.paint.losses import StyleLoss
 from vidstyle.paint.network import NOISE_STRIDE, STRIDE
-from vidstyle.paint.palette import Moments, matched, matching
+from vidstyle.paint.palette import Moments
+from vidstyle.paint.scenes import Frame, Scenes
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
 
 CROP, CROPS = 112, 7  # many small crops stand for a frame better than a few large ones
 PIECE = CROP + STRIDE
 BORDER = 8  # is not scored, or the network would learn to draw frames
 SCORED = CROP - 2 * BORDER
-CONTENT, CONTENT_RANGE = 0.7, 4  # its weight at an even balance, and the factor at either end
+CONTENT, CONTENT_RANGE = 0.45, 3  # its weight at an even balance, and the factor at either end
 STEADINESS = 1.0
 GRAIN = 0.012
-BUSY_SHARE, SPECKS = 0.12, 8
+BUSY_SHARE = 0.12
 MIN_SCALE = 0.55
-
-Frame = tuple[NDArray[np.uint8], Moments]  # (H, W, 3) RGB at the canvas's scale, and its colors
 
 
 class Lesson:
@@ -41,8 +40,8 @@ class Lesson:
         balance: float,
     ) -> None:
         self.device, self.random = device, np.random.default_rng(seed)
-        colors, model = Moments.of(painting), _at_stroke_scale(painting)
-        self.frames = [(one, matching(own, colors).to(device.place)) for one, own in frames]
+        self.scenes = Scenes(frames, Moments.of(painting), PIECE, device, self.random)
+        model = _at_stroke_scale(painting)
         self.underpainting = quilt(model, seed, 0.5 + balance)
         self.marks = as_sheet(self.underpainting).to(device.place)
         self.noise = noise.noise_sheet(seed).to(device.place)
@@ -55,7 +54,7 @@ class Lesson:
         """The last crop is painted twice, the second time shifted and grainy, and must agree."""
         # A style must work on any film, so some steps see a busier, harder version of this one.
         busy = self.random.random() < BUSY_SHARE
-        pieces = torch.cat([self._piece(busy) for _ in range(CROPS)])
+        pieces = torch.cat([self.scenes.piece(busy) for _ in range(CROPS)])
         pieces = underpainted(pieces, self._cuttings(self.marks, PIECE))
         cells = self._cuttings(self.noise, PIECE // NOISE_STRIDE + 1)
         down, right = self.random.integers(STRIDE, size=2).tolist()
@@ -73,24 +72,6 @@ class Lesson:
         scored = np.s_[:CROPS, :, top : top + SCORED, left : left + SCORED]
         style = self.style_loss(painted[scored], pictures[scored], busy)
         return style + STEADINESS * (first - second).abs().mean()
-
-    def _piece(self, busy: bool) -> Tensor:
-        """It may hang over the frame's edge, so that the edges are seen as often as the middle."""
-        frame, affine = self.frames[self.random.integers(len(self.frames))]
-        step = self.random.uniform(1, 2.2) if busy else 1
-        left, top = self.random.integers(frame.shape[1::-1]) - step * PIECE // 2
-        cut = np.array([[step, 0, left], [0, step, top]], float)
-        method = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        piece = cv2.warpAffine(frame, cut, (PIECE, PIECE), None, method, cv2.BORDER_REFLECT)
-        if busy:
-            edge, contrast = self.random.uniform((0, 1), (1.5, 1.4))
-            soft = cv2.GaussianBlur(piece, (0, 0), 1.5)
-            piece = cv2.addWeighted(
-                piece, contrast + edge, soft, -edge, (1 - contrast) * piece.mean()
-            )
-            specks = self.random.standard_normal(piece.shape, np.float32) * edge * SPECKS
-            piece = np.clip(piece + specks, 0, 255).astype(np.uint8)
-        return matched(self.device.upload(piece[None]), affine)
 
     def _cuttings(self, sheet: Tensor, side: int) -> Tensor:
         corners = self.random.integers(sheet.shape[2] - side, size=(CROPS, 2)).tolist()

@@ -23,7 +23,7 @@ BLANK = 0.014  # a picture's own detail, at which the underpainting is at half s
 
 
 def quilt(painting: NDArray[np.uint8], seed: int, boldness: float) -> NDArray[np.int8]:
-    """A square sheet of light and dark marks from all over the painting."""
+    """A square sheet, which wraps around, of light and dark marks from all over the painting."""
     random = np.random.default_rng(seed)
     gray = painting.mean(2, dtype=np.float32)
     detail = gray - cv2.GaussianBlur(gray, (0, 0), DETAIL_BLUR)

@@ -2,11 +2,10 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from vidstyle.color.table import Table
-from vidstyle.device import to_bytes
 from vidstyle.motion import resized
+from vidstyle.pipeline.enlarge import enlarged
 
 
 def blend(
@@ -14,7 +13,7 @@ def blend(
 ) -> Tensor:
     """(H, W, 3) bytes, with paint and matte of any size in 0..1, to (H, W, 3) bytes."""
     size = pixels.shape[:2]
-    result = _enlarged(paint, size)
+    result = enlarged(paint, size)
     if matte is not None:
         alpha = resized(matte, size)[0, 0]
         if box := _box(alpha):  # people rarely fill the frame, and full-size work is costly
@@ -24,15 +23,6 @@ def blend(
     if strength < 1:
         result = pixels.float().lerp_(result.float(), strength).add_(0.5).byte()
     return result
-
-
-def _enlarged(paint: Tensor, size: torch.Size) -> Tensor:
-    # Only a CPU can resize bytes, and it does so ten times as fast as floats.
-    if paint.is_cpu:
-        paint = to_bytes(paint).contiguous(memory_format=torch.channels_last)
-    shrinks = size[0] < paint.shape[2]
-    result = functional.interpolate(paint, size, mode="bicubic", antialias=shrinks)
-    return (result if paint.is_cpu else to_bytes(result))[0].permute(1, 2, 0)
 
 
 def _box(alpha: Tensor) -> tuple[slice, ...]:

@@ -4,23 +4,24 @@ from pathlib import Path
 import pytest
 
 from vidstyle import UsageError
-from vidstyle.settings import Settings, presets, resolve
+from vidstyle.config import presets, resolve
+from vidstyle.settings import Settings
 
 
 def test_a_flag_beats_the_config_which_beats_the_default():
     Path("look.toml").write_text("stroke = 2\nstrength = 0.5\n")
-    settings = resolve("look.toml", stroke="3", strength=None)
+    settings = resolve("look.toml", stroke="3", strength=None).settings
     assert (settings.stroke, settings.strength, settings.mode) == (3, 0.5, "regional")
 
 
 def test_every_preset_loads_by_name():
     assert {"default", "paper"} < set(presets())
-    assert len({resolve(name) for name in presets()}) == len(presets())
-    assert (resolve("paper").color, resolve("paper").boundary) == ("paper", "paper")
+    assert len({resolve(name).settings for name in presets()}) == len(presets())
+    assert resolve("paper").settings == Settings(color="paper", boundary="paper", feather=0.01)
 
 
 def test_the_default_preset_and_the_docs_list_every_setting():
-    assert resolve("default") == Settings()
+    assert resolve("default").settings == Settings()
     listed = tomllib.loads(presets()["default"].read_text())
     assert set(Settings.model_fields) - set(listed) == {"batch_size", "models"}
     page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
@@ -29,13 +30,13 @@ def test_the_default_preset_and_the_docs_list_every_setting():
 
 def test_a_config_saved_on_windows_with_keys_spelled_as_flags():
     Path("look.toml").write_bytes(b'\xef\xbb\xbfcolor-strength = 0.5\r\nkeep = "Dog, person"\r\n')
-    assert resolve("look.toml") == Settings(color_strength=0.5, keep=("dog", "person"))
+    assert resolve("look.toml").settings == Settings(color_strength=0.5, keep=("dog", "person"))
 
 
 def test_a_folder_in_a_config_is_relative_to_the_config():
     Path("show").mkdir()
     Path("show/look.toml").write_text('models = "weights"')
-    assert resolve("show/look.toml").models == Path("show/weights")
+    assert resolve("show/look.toml").settings.models == Path("show/weights")
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,12 @@ def test_a_folder_in_a_config_is_relative_to_the_config():
         ("stroke = nan", "stroke cannot be"),
         ("mode = 'all'", "regional"),
         ("mode = regional", "not TOML"),
+        ("[shots]\nstart = 3", r"\[\[shots]]"),
+        ("[[shots]]\nstroke = 2", "entry 1: give a frame"),
+        ("[[shots]]\nstart = 3\n[[shots]]\nstart = 1.5e30", "entry 2: .* not a frame or a time"),
+        ("[[shots]]\nstart = 3\nstyle = 4", "in quotes"),
+        ("[[shots]]\nstart = 3\nstrok = 2", "did you mean stroke"),
+        ("[[shots]]\nstart = 3\ndevice = 'cpu'", "whole film"),
         ("version = 2", "upgrade vidstyle"),
     ],
 )
