@@ -1,6 +1,6 @@
 """Measure vidstyle against its targets. Needs the `benchmarks` extra, and a quiet machine.
 
-python benchmarks/run.py [speed] [look] [mattes]
+python benchmarks/run.py [speed] [look] [high] [mattes]
 """
 
 import importlib
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import DATA
 
-SUITES = ("speed", "look", "mattes")
+SUITES = ("speed", "look", "high", "mattes")
 
 
 def main(names: list[str]) -> int:

@@ -21,7 +21,7 @@ from vidstyle.settings import Settings
 
 RECIPE = 2  # raise this when a change to the fit should retire cached styles
 START = Path(__file__).parent / "weights" / "start.safetensors"
-STEPS = {"draft": 200, "standard": 1500, "high": 12000}
+STEPS = {"draft": 200, "standard": 1500, "high": 8000}
 PACE = 1.0
 WARM_UP = 8
 

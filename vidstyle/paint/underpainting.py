@@ -16,10 +16,10 @@ from vidstyle.motion import resized
 
 SHEET_SIDE = 1536  # wider than a canvas, so that no stretch of it shows twice
 PATCH = 64  # holds a few strokes, but no whole face or figure
-DETAIL_BLUR, SEAM = 8, 4.5
+DETAIL_BLUR, SEAM = 12, 4.5
 MAX_TURN, MAX_ZOOM = 8, 1.15  # degrees and times, so that no motif comes twice alike
-GAIN = 0.8
-BLANK = 0.014  # a picture's own detail, at which the underpainting is at half strength
+GAIN = 0.68
+BLANK = 0.012  # a picture's own detail, at which the underpainting is at half strength
 
 
 def quilt(painting: NDArray[np.uint8], seed: int, boldness: float) -> NDArray[np.int8]:
@@ -73,9 +73,15 @@ def as_sheet(marks: NDArray[np.int8]) -> Tensor:
 
 
 def underpainted(pictures: Tensor, marks: Tensor) -> Tensor:
-    """(N, 3, H, W) RGB, with (N, 1, H, W) marks added as far as it has no detail of its own."""
-    gray = functional.avg_pool2d(pictures[:, :1] + pictures[:, 1:2] + pictures[:, 2:], 2) / 3
-    detail = gray - resized(functional.avg_pool2d(gray, 4), gray.shape[2:])
-    patches = functional.avg_pool2d(detail.abs(), 4)
-    busy = functional.avg_pool2d(patches, 3, 1, 1, count_include_pad=False) / BLANK
-    return pictures + marks * resized(1 / (1 + busy.square()), pictures.shape[2:])
+    """(N, 3, H, W) RGB, with (N, 1, H, W) marks added as far as it has no shapes of its own.
+
+    Grass, gravel and grain are too fine to count.
+    """
+    gray = functional.avg_pool2d(pictures[:, :1] + pictures[:, 1:2] + pictures[:, 2:], 4) / 3
+    shapes = gray - _around(gray)
+    busy = _around(functional.avg_pool2d(shapes.abs(), 2)) / BLANK
+    return pictures + marks * resized(1 / (1 + busy**3), pictures.shape[2:])
+
+
+def _around(maps: Tensor) -> Tensor:
+    return functional.avg_pool2d(maps, 3, 1, 1, count_include_pad=False)
