@@ -40,6 +40,17 @@ def hub_that_hangs_up():
         server.shutdown()
 
 
+def test_luts_lists_its_files_and_a_switch_beats_the_config():
+    Path("look.toml").write_text('keep_colors = true\ncolor = "paper"')
+    tables = []
+    for switch in [], ["--no-keep-colors"]:
+        done = run("luts", *MAIN, "-e", 0, "--config", "look.toml", *switch, "-y", "--json")
+        (shot,) = json.loads(done.stdout)["shots"]
+        assert (shot["start"], shot["end"]) == (0, 39)
+        tables.append(Path(shot["output"]).read_text().splitlines())
+    assert tables[0][2] == "0.00000 0.00000 0.00000" != tables[1][2]
+
+
 def test_the_main_job_needs_no_network_once_it_has_its_models(style_file, hub_that_hangs_up):
     assert run("matte", FILM, "-e", 0, "-qo", "matte.png").returncode == 0
     arguments = *MAIN, "--effort", "draft", "-s", "1.5s", "-e", 41, "--json"

@@ -17,7 +17,7 @@ def test_a_mix_of_lanes_keeps_its_contrast(apart, weight):
     offsets[1] = apart
     noise, marks = ANCHORS.look_up(offsets, weight)
     assert (noise.std((0, 2, 3)) - 1).abs().max() < 0.12
-    assert marks.std() == pytest.approx(ANCHORS.marks.std(), rel=0.12)
+    assert abs(marks.std() / ANCHORS.marks.std() - 1) < 0.12
 
 
 @pytest.mark.parametrize("resting", [0, 1])

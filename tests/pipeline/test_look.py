@@ -48,9 +48,9 @@ def test_what_passes_by_leaves_no_trail(painted):
     pictures = np.stack([SCENE // 8 + 110] * 30)
     for number in range(1, 18):
         pictures[number, 90:170, 20 * number :][:, :80] = SCENE[:80, :80]
-    frames = painted(write_film("passing.mp4", pictures), mode="global")
+    frames = painted(write_film("passing.mp4", pictures, crf="0"), mode="global")
     path = np.s_[80:180, 20:420]
-    assert difference(frames[-1][path], frames[0][path]) < 0.35 * detail(frames[0][path])
+    assert difference(frames[-1][path], frames[0][path]) < 0.1 * detail(frames[0][path])
 
 
 def test_nothing_is_carried_over_a_cut(painted):

@@ -54,7 +54,8 @@ def test_the_world_gets_strokes_and_the_person_only_the_palette(painted):
     assert np.array_equal(background[FACE], source[FACE])
     assert difference(regional[FACE], source[FACE]) > 3
     assert np.corrcoef(regional[FACE].ravel(), source[FACE].ravel())[0, 1] > 0.95
-    assert difference(everything[FACE], source[FACE]) > 30
+    assert np.corrcoef(everything[FACE].mean(2).ravel(), source[FACE].mean(2).ravel())[0, 1] < 0.95
+    assert detail(everything[FACE]) > 1.5 * detail(source[FACE])
     assert np.array_equal(painted(end=0, color="none")[0], background)
 
 

@@ -44,7 +44,8 @@ class Anchors:
             self.noise.expand(2, -1, -1, -1), places, align_corners=True
         )
         # Patches change lanes one after another. All at once would be a double exposure.
-        turn = torch.sigmoid(1.7 * noises[:1, -1:])
+        order = functional.grid_sample(self.noise[:, -1:], places[:1].flip(3), align_corners=True)
+        turn = torch.sigmoid(1.7 * order)  # about even over 0..1
         second = ((weight * (1 + HANDOVER) - turn) / HANDOVER).clamp_(0, 1)
         apart = (cells[0] - cells[1]).square().sum(2)
         noise = torch.lerp(noises[:1], noises[1:], second) * _gain(second, apart, BLURS)

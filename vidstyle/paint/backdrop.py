@@ -13,12 +13,9 @@ def without_subject(views: Tensor, mattes: Tensor) -> Tensor:
     """(N, 3, H, W), with what the mattes cover and a little more filled in from around it."""
     size = views.shape[2:]
     cells = functional.adaptive_avg_pool2d(mattes, [side // CELL for side in size])
-    hole = (cells / SURE).clamp_(max=1)
-    # The colors come from further out, clear of hair and motion blur.
-    known = 1 - functional.max_pool2d(hole, 3, 1, 1)
-    fill = _spread(functional.avg_pool2d(views, CELL) * known, known, LEVELS)
-    rim = functional.avg_pool2d(hole, 3, 1, 1, count_include_pad=False).mul_(3).clamp_(max=1)
-    return views.lerp(resized(fill, size), resized(rim, size))
+    hole = functional.max_pool2d((cells / SURE).clamp_(max=1), 3, 1, 1)
+    fill = _spread(functional.avg_pool2d(views, CELL) * (1 - hole), 1 - hole, LEVELS)
+    return views.lerp(resized(fill, size), resized(hole, size))
 
 
 def _spread(weighted: Tensor, weights: Tensor, levels: int) -> Tensor:

@@ -22,6 +22,7 @@ from vidstyle.settings import Settings
 
 PAINT_LEG = 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
+AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can blur it
 MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
@@ -81,5 +82,6 @@ class NetworkPainter:
 
 def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     assert back is not None
-    kept = resized(back.trust * PERSISTENCE, fresh.shape[2:])
-    return torch.lerp(fresh, back.pull(lanes, "bicubic"), kept)
+    unchanged = back.trust**32 * (back.shift.abs().sum(1, keepdim=True) == 0)
+    kept = back.trust * PERSISTENCE + unchanged * (AT_REST - PERSISTENCE)
+    return torch.lerp(fresh, back.pull(lanes, "bicubic"), resized(kept, fresh.shape[2:]))
