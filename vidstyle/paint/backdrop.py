@@ -12,7 +12,7 @@ SURE = 0.3  # a cell's share of subject from which it is replaced outright
 def without_subject(views: Tensor, mattes: Tensor) -> Tensor:
     """(N, 3, H, W), with what the mattes cover and a little more filled in from around it."""
     size = views.shape[2:]
-    cells = functional.adaptive_avg_pool2d(mattes, [side // CELL for side in size])
+    cells = resized(mattes, (size[0] // CELL, size[1] // CELL))
     hole = functional.max_pool2d((cells / SURE).clamp_(max=1), 3, 1, 1)
     fill = _spread(functional.avg_pool2d(views, CELL) * (1 - hole), 1 - hole, LEVELS)
     return views.lerp(resized(fill, size), resized(hole, size))

@@ -60,7 +60,7 @@ def _patch(
     detail: NDArray[np.float32], place: NDArray[np.float64], random: np.random.Generator
 ) -> NDArray[np.float32]:
     turn, zoom = random.uniform((-MAX_TURN, 1 / MAX_ZOOM), (MAX_TURN, MAX_ZOOM))
-    affine = cv2.getRotationMatrix2D(tuple(place), turn, zoom)
+    affine = np.asarray(cv2.getRotationMatrix2D(tuple(place), turn, zoom), float)
     affine[:, 2] += PATCH - place
     size = 2 * PATCH, 2 * PATCH
     patch = cv2.warpAffine(detail, affine, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
