@@ -6,6 +6,7 @@ import pytest
 from vidstyle import UsageError
 from vidstyle.config import presets, resolve
 from vidstyle.settings import Settings
+from vidstyle.timeline import parse
 
 
 def test_a_flag_beats_the_config_which_beats_the_default():
@@ -39,6 +40,12 @@ def test_a_folder_in_a_config_is_relative_to_the_config():
     assert resolve("show/look.toml").settings.models == Path("show/weights")
 
 
+def test_an_entry_as_people_type_it():
+    Path("look.toml").write_text('[[shots]]\nstart = 00:01:02.5\nstyle = "~draft.jpg"')
+    (entry,) = resolve("look.toml").shots
+    assert (parse(entry.start), parse(entry.end), entry.style) == (62.5, 62.5, Path("~draft.jpg"))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -50,6 +57,7 @@ def test_a_folder_in_a_config_is_relative_to_the_config():
         ("mode = 'all'", "regional"),
         ("mode = regional", "not TOML"),
         ("[shots]\nstart = 3", r"\[\[shots]]"),
+        ("[[shot]]\nstart = 3", r"\[\[shots]]"),
         ("[[shots]]\nstroke = 2", "entry 1: give a frame"),
         ("[[shots]]\nstart = 3\n[[shots]]\nstart = 1.5e30", "entry 2: .* not a frame or a time"),
         ("[[shots]]\nstart = 3\nstyle = 4", "in quotes"),

@@ -1,5 +1,6 @@
 """Presets and config files, and how they combine with what is given directly."""
 
+import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -44,10 +45,11 @@ def resolve(config: str | Path | None = None, **given: Any) -> Config:
     path = presets().get(str(config), Path(config))
     values = _read(path)
     tables = values.pop("shots", [])
-    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+    well_formed = isinstance(tables, list) and all(isinstance(table, dict) for table in tables)
+    if not well_formed or "shot" in values:
         raise UsageError(f"{path}: begin each entry for shots with a line [[shots]]")
     if models := validated(values, f"{path}: ").models:
-        values["models"] = path.parent / models.expanduser()
+        values["models"] = _beside(path, models)
     shots = [_entry(path, number, table, given) for number, table in enumerate(tables, 1)]
     return Config(validated(values | given), shots)
 
@@ -64,6 +66,11 @@ def _read(path: Path) -> dict[str, Any]:
     if (version := values.pop("version", VERSION)) != VERSION:
         raise UsageError(f"{path} is a version {version!r} config: upgrade vidstyle to read it")
     return values
+
+
+def _beside(config: Path, name: str | Path) -> Path:
+    # pathlib's own expanduser raises on a name such as ~draft.jpg.
+    return config.parent / os.path.expanduser(name)  # noqa: PTH111
 
 
 def _underscored(table: dict[str, Any]) -> dict[str, Any]:
@@ -87,5 +94,5 @@ def _entry(path: Path, number: int, table: dict[str, Any], given: dict[str, Any]
         if Settings.model_fields[name].title == MACHINE:
             raise UsageError(f"{where}{name} holds for the whole film: move it above [[shots]]")
     changes = {name: getattr(checked, name) for name in values if name not in given}
-    painting = None if style is None else path.parent / Path(style).expanduser()
+    painting = None if style is None else _beside(path, style)
     return ShotEntry(where, start, end, painting, changes)

@@ -62,6 +62,13 @@ def test_nothing_is_carried_over_a_cut(painted):
     assert difference(one, other) < 0.25 * detail(one[0])
 
 
+def test_two_blank_shots_get_different_strokes(painted):
+    faint = [scenery(seed) // 8 + 110 for seed in (0, 1) for _ in range(8)]
+    frames = painted(write_film("walls.mp4", faint), mode="global", stroke=4, start=7, end=8)
+    before, after = (one - cv2.GaussianBlur(one, (0, 0), 4) for one in frames.mean(3))
+    assert np.corrcoef(before.ravel(), after.ravel())[0, 1] < 0.3
+
+
 def test_a_blank_wall_gets_strokes_that_do_not_repeat(painted):
     wall = np.full((480, 854, 3), 128, np.uint8)
     gray = painted(write_film("wall.mp4", [wall]), mode="global")[0].mean(2)

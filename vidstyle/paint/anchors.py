@@ -12,7 +12,7 @@ from vidstyle.paint.network import NOISE_STRIDE
 from vidstyle.paint.noise import BLURS, SIDE
 from vidstyle.paint.relay import Relay
 
-LEG = 32
+ANCHOR_LEG = 32
 LOST = 0.25  # trust under which a place counts as newly uncovered
 HANDOVER = 0.5  # how long one place takes to change lanes, against how long all the rest take
 MARK_BLUR = 0.4  # cells by which two lanes may differ and still show the same mark
@@ -28,7 +28,7 @@ class Anchors:
 
     noise: Tensor  # (1, C, SIDE + 1, SIDE + 1); both sheets wrap around
     marks: Tensor  # (1, 1, H, W), with a pixel for each of the canvas's
-    relay: Relay = field(default_factory=lambda: Relay(LEG))
+    relay: Relay = field(default_factory=lambda: Relay(ANCHOR_LEG))
 
     def step(self, frame: Tracked) -> tuple[Tensor, float]:
         still = frame.view.new_zeros(1, 2, *(side // NOISE_STRIDE for side in frame.view.shape[2:]))

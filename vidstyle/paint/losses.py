@@ -159,7 +159,9 @@ def _tiled(painting: Tensor, side: int) -> tuple[Tensor, Tensor]:
 
 def _resampled(maps: Tensor, shares: Tensor) -> Tensor:
     """Rows drawn evenly from the whole painting, though the tiles see its middle more often."""
-    running = functional.avg_pool2d(shares, shares.shape[2] // maps.shape[2]).double().flatten().cumsum(0)
+    running = (
+        functional.avg_pool2d(shares, shares.shape[2] // maps.shape[2]).double().flatten().cumsum(0)
+    )
     steps = (torch.arange(PAINTING_ROWS).double() + 0.5) * running[-1] / PAINTING_ROWS
     return _rows(maps)[torch.searchsorted(running, steps).to(maps.device)]
 

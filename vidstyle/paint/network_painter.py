@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from vidstyle.device import Device
 from vidstyle.motion import Link, Tracked, resized
-from vidstyle.paint import anchors
+from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
 from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
@@ -23,6 +23,7 @@ from vidstyle.settings import Settings
 PAINT_LEG = 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
 AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can blur it
+SKIPS = 389, 611  # pixels down and across the marks, for each frame before a shot
 MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
@@ -40,7 +41,7 @@ class NetworkPainter:
         return range(Relay(PAINT_LEG).start_for(wanted.start), wanted.stop)
 
     def needs(self, wanted: range) -> range:
-        return range(Relay(anchors.LEG).start_for(self.paints(wanted).start), wanted.stop)
+        return range(Relay(ANCHOR_LEG).start_for(self.paints(wanted).start), wanted.stop)
 
     def run(
         self,
@@ -48,25 +49,18 @@ class NetworkPainter:
         mattes: Iterator[Tensor] | None,
         wanted: range,
         colors: Moments,
+        start: int,
     ) -> Iterator[Tensor]:
         paint = partial(self._paint, matching(colors, self.colors).to(self.device.place))
         relay = Relay(PAINT_LEG)
-        jobs = self._jobs(frames, mattes, self.paints(wanted))
+        # Each shot gets its own stretch of marks, or they would seem to stay on across a cut.
+        anchored = Anchors(self.noise, self.marks.roll([start * one for one in SKIPS], (2, 3)))
+        jobs = _jobs(anchored, frames, mattes, self.paints(wanted))
         for frame, fresh in self.device.in_batches(paint, jobs):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
                 steady = torch.lerp(lanes[:1], lanes[1:], weight)
                 yield as_crisp(steady, fresh).mul_(fade(frame.view))
-
-    def _jobs(
-        self, frames: Iterable[Tracked], mattes: Iterator[Tensor] | None, painted: range
-    ) -> Iterator[tuple[int, Tracked, list[Tensor]]]:
-        anchored = anchors.Anchors(self.noise, self.marks)
-        for frame in frames:
-            lanes = anchored.step(frame)
-            if frame.index in painted:
-                view = frame.view if mattes is None else without_subject(frame.view, next(mattes))
-                yield frame.index, frame, [view, *anchored.look_up(*lanes)]
 
     def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
         pictures = underpainted(matched(views, affine), marks)
@@ -78,6 +72,16 @@ class NetworkPainter:
         kept = slice(MARGIN - 2, 2 - MARGIN)
         painted = without_screen(painted[:, :, kept, kept])
         return in_colors_of(views, painted) if self.keeps_colors else painted
+
+
+def _jobs(
+    anchored: Anchors, frames: Iterable[Tracked], mattes: Iterator[Tensor] | None, painted: range
+) -> Iterator[tuple[int, Tracked, list[Tensor]]]:
+    for frame in frames:
+        lanes = anchored.step(frame)
+        if frame.index in painted:
+            view = frame.view if mattes is None else without_subject(frame.view, next(mattes))
+            yield frame.index, frame, [view, *anchored.look_up(*lanes)]
 
 
 def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:

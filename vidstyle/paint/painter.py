@@ -28,8 +28,12 @@ class Painter(Protocol):
         mattes: Iterator[Tensor] | None,
         wanted: range,
         colors: Moments,
+        start: int,
     ) -> Iterator[Tensor]:
-        """(1, 3, H, W) RGB in 0..1 for each wanted frame. Without mattes there is no subject."""
+        """(1, 3, H, W) RGB in 0..1 for each wanted frame.
+
+        `colors` and `start`, a frame of the film, are the shot's. Without mattes it has no subject.
+        """
 
 
 PAINTERS: dict[str, Callable[[Style, Settings, Device], Painter]] = {"network": NetworkPainter}

@@ -95,7 +95,7 @@ def _render_shot(
             if place.type == "cpu":  # where neither stage keeps every core busy by itself
                 made = stack.enter_context(machine.matting.ahead(making, 2))
             subjects, mattes = fork(made, matted.start, [matted, wanted])
-        paints = painter.run(views[0], subjects, wanted, shot.colors)
+        paints = painter.run(views[0], subjects, wanted, shot.colors, shot.frames.start)
         for paint, matte, picture in zip(paints, mattes, pictures, strict=True):
             pixels = torch.from_numpy(window.crop(picture)).to(place)
             blended = blend(pixels, paint, matte, table, settings.strength)
