@@ -17,7 +17,13 @@ from vidstyle.media.output import Destination, is_movie
 from vidstyle.media.reader import Picture
 
 # Without B-frames, variable-rate films state their true length, and chunks can be joined.
-X264_OPTIONS = {"preset": "veryfast", "crf": "18", "bf": "0"}
+# The usual deblocking and chroma quality would smooth away the grain of the paint.
+X264_OPTIONS = {
+    "preset": "veryfast",
+    "crf": "17",
+    "bf": "0",
+    "x264-params": "deblock=-2,-2:chroma-qp-offset=-3",
+}
 BT709_MATRIX = 1
 
 
