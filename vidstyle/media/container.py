@@ -26,7 +26,7 @@ def opened(path: Path) -> Iterator[InputContainer]:
     except OSError as error:
         raise InputError(f"cannot read the film {path}: {error.strerror}") from error
     try:
-        container = av.open(f"file:{path}", container_options=options, metadata_errors="replace")
+        container = av.open(f"file:{path}", container_options=options)
     except av.FFmpegError as error:
         raise InputError(
             f"{path} is not a video, or is incomplete: give a whole film, such as an MP4 or MOV"

@@ -55,7 +55,8 @@ def probe(path: Path) -> Film:
         first = next(container.decode(stream), None)
         if first is None or first.pts is None:
             raise damaged(path, "it has no frames")
-        index, turn, aspect = stream.index, _turn(first), stream.sample_aspect_ratio or Fraction(1)
+        index, turn = stream.index, _turn(first)
+        aspect = stream.sample_aspect_ratio * Fraction(1) or Fraction(1)
     with opened(path) as container:
         timeline, keyframes = _index(path, container, index, first.pts)
     size = (first.height, first.width) if turn.swap else (first.width, first.height)
@@ -96,11 +97,11 @@ def _index(
             end = max(end, stop)
     if not ticks:
         raise damaged(path, "it has no frames")
-    rate = stream.guessed_rate or stream.average_rate or Fraction(24)
+    rate = (stream.guessed_rate or stream.average_rate or 24) * Fraction(1)
     # Matroska has no index of frames, so only its stated length shows a cut.
     stated = (container.duration or 0) / av.time_base
     if "matroska" in container.format.name and reach < stated - max(0.25, 2 / float(rate)):
         raise damaged(path, "it is cut short")
     ticks = array("q", sorted(set(ticks)))
     ticks.append(end if end > ticks[-1] else ticks[-1] + max(round(1 / rate / stream.time_base), 1))
-    return Timeline(ticks, stream.time_base, rate), array("q", sorted(keyframes))
+    return Timeline(ticks, stream.time_base * Fraction(1), rate), array("q", sorted(keyframes))
