@@ -50,8 +50,8 @@ def write_film(
     flags = {"movflags": "faststart"} if str(path).endswith(".mp4") else {}
     with av.open(f"file:{path}", "w", container_options=flags) as movie:
         video = movie.add_stream(codec, 24, {"crf": "10", "g": "12"} | options, time_base=tick)
-        video.height, video.width = pictures[0].shape[:2]
-        video.pix_fmt = "yuv420p"
+        video.cctx.height, video.cctx.width = pictures[0].shape[:2]
+        video.cctx.pix_fmt = "yuv420p"
         audio = sound and movie.add_stream(sound, SAMPLE_RATE, layout="stereo")
         if prepare:
             prepare(movie, video)

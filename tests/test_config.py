@@ -24,7 +24,9 @@ def test_every_preset_loads_by_name():
 def test_the_default_preset_and_the_docs_list_every_setting():
     assert resolve("default").settings == Settings()
     listed = tomllib.loads(presets()["default"].read_text())
-    assert set(Settings.model_fields) - set(listed) == {"batch_size", "models"}
+    assert set(Settings.model_fields) - set(listed) == {
+        name for name, value in Settings() if value is None
+    }
     page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
     assert [name for name in Settings.model_fields if f"| `{name}` |" not in page] == []
 
@@ -37,7 +39,7 @@ def test_a_config_saved_on_windows_with_keys_spelled_as_flags():
 def test_a_folder_in_a_config_is_relative_to_the_config():
     Path("show").mkdir()
     Path("show/look.toml").write_text('models = "weights"')
-    assert resolve("show/look.toml").settings.models == Path("show/weights")
+    assert resolve("show/look.toml").settings.models == Path("show/weights").absolute()
 
 
 def test_an_entry_as_people_type_it():

@@ -1,28 +1,22 @@
 """The GPU path. Without a GPU, the meta device stands in for one."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 import torch
-from films import FILM, PAINTING, difference, read_pngs
+from films import FILM, PAINTING, difference, read_film, read_pngs
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import vidstyle
-from vidstyle.config import resolve
 from vidstyle.device import Device, choose
-from vidstyle.matte.segmenter import Segmenter
-from vidstyle.media.film import probe
 from vidstyle.media.painting import read_painting
 from vidstyle.paint import fit
-from vidstyle.paint.style import Style
-from vidstyle.pipeline.looks import Looks
-from vidstyle.pipeline.machine import Machine
-from vidstyle.pipeline.plan import Plan, measure_shots
-from vidstyle.pipeline.render import render, render_mattes
-from vidstyle.pipeline.source import Source
+from vidstyle.pipeline import machine
 from vidstyle.progress import silent
 from vidstyle.settings import Settings
+from vidstyle.streams import Worker
 
 META = Device(torch.device("meta"), torch.float32, batch_size=3)
 
@@ -41,27 +35,30 @@ class OneDevice(TorchDispatchMode):
         assert len(places) <= 1 or name.startswith("_has_compatible"), f"{name} mixes {places}"
         if name.startswith("conv"):
             self.convolutions |= places
+        if places == {"meta"} and name.startswith("nonzero"):
+            return torch.zeros(5, args[0].ndim, dtype=torch.int64, device="meta")
         if places == {"meta"} and torch.device("cpu") in [*args[1:], kwargs.get("device")]:
             return torch.ones(args[0].shape, dtype=args[0].dtype)
         return operation(*args, **kwargs)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "subtle", "bold"])
-def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file):
-    source, frames = Source.of(probe(FILM)), range(39, 43)
-    looks = Looks(resolve(preset, keep_colors=preset == "bold").settings)
-    machine, style = Machine(META, Segmenter(META)), Style.load(style_file)
+def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monkeypatch):
+    monkeypatch.setattr(machine, "choose", lambda *_: META)
+    monkeypatch.setattr(
+        Worker, "ahead", lambda _, items, depth=0: closing(items)
+    )  # modes are a thread's
+    monkeypatch.setenv("VIDSTYLE_CACHE", "cache")
+    options = {"config": preset, "keep_colors": preset == "bold", "start": 39, "end": 42}
     with OneDevice() as watch:
-        shots = measure_shots(source, frames, style_file, looks, machine, silent)
-        plan = Plan(source, shots, {shot.frames: style for shot in shots})
-        assert len(list(render(plan, frames, machine))) == 4
-        assert len(list(render_mattes(source, [range(40, 72)], range(41, 43), looks, machine))) == 2
+        vidstyle.stylize(FILM, style_file, "out/##.png", matte_out="mattes/##.png", **options)
+    assert len(read_pngs("out")) == len(read_pngs("mattes")) == 4
     assert watch.convolutions == {"meta"}
 
 
 def test_a_fit_leaves_no_tensor_on_the_wrong_device(monkeypatch):
     monkeypatch.setitem(fit.STEPS, "standard", 2)
-    samples = Source.of(probe(FILM)).samples[:2]
+    samples = read_film(FILM)[1][:2]
     with OneDevice() as watch:
         style = fit.fit(read_painting(PAINTING), [samples], Settings(), META, silent)
     assert watch.convolutions == {"meta"}

@@ -28,7 +28,7 @@ def test_positions(text, value):
     assert isinstance(parse(text), int) == text.isdigit()
 
 
-@pytest.mark.parametrize("text", ["", "-1", "1:99", "1:2", "abc", "1,5s", "00:00:01:12", "1e3"])
+@pytest.mark.parametrize("text", ["", "-1", "1:99", "1:2", "abc", "1,5s", "00:00:01:1", "1e3"])
 def test_what_is_not_a_position(text):
     with pytest.raises(UsageError, match="not a frame or a time"):
         parse(text)

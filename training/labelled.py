@@ -80,12 +80,34 @@ class Labelled:
         matrix = cv2.getRotationMatrix2D(tuple(middle), self.random.normal(0, 15), scale)
         matrix[:, 2] += self.random.uniform(0.1, 0.9, 2) * side - middle
         matrix[1, 2] += max(height - side, 0) / 2
+        if self.random.random() < 0.3:  # entering or leaving
+            if self.random.random() < 0.5:
+                top = side - self.random.uniform(0.1, 0.3) * min(height, 1.5 * side)
+                matrix[1, 2] += top - (matrix[1] @ (middle[0], 0, 1))
+            else:
+                edge = self.random.choice([0, side]) + self.random.normal(0, 0.06) * height
+                matrix[0, 2] += edge - matrix[0] @ (*middle, 1)
         person = cv2.warpAffine(person, matrix, (side, side))
         alpha = cv2.warpAffine((outline == PERSON).astype(np.float32), matrix, (side, side))
         soft = cv2.GaussianBlur(alpha, (0, 0), 0.6)[..., None]
         light = (picture.mean((0, 1)) / 115 + 0.1) ** self.random.uniform(0, 1)
+        if self.random.random() < 0.3:  # against the light
+            light = light * self.random.uniform(0.15, 0.5)
         pasted = soft * np.clip(person * light, 0, 255) + (1 - soft) * picture
         return pasted.astype(np.uint8), np.where(alpha > 0.5, PERSON, labels).astype(np.uint8)
+
+    def debris(self, side: int) -> Example:
+        """A heap of scraps of pictures without people, which a network may take for a crowd."""
+        picture = np.zeros((side, side, 3), np.uint8)
+        for layer in range(4):
+            while PERSON in (example := self.voc(self.random.choice(self.voc_ids)))[1]:
+                pass
+            scraps = self.crop(example, side, self.random.uniform(1.5, 4))[0]
+            cells = self.random.integers(5, 14)
+            field = self.random.standard_normal((cells, cells))
+            shown = cv2.resize(field, (side, side), interpolation=cv2.INTER_CUBIC) > 0.3
+            picture = np.where(shown[..., None] | (layer == 0), np.rot90(scraps, layer), picture)
+        return np.ascontiguousarray(picture), np.zeros((side, side), np.uint8)
 
     def filmed(self, picture: Pixels) -> Pixels:
         """What film does to a photograph: grading, darkness, gray, motion blur and compression."""
@@ -95,16 +117,21 @@ class Labelled:
             tones = tones ** uniform(0.7, 1.5) * uniform(0.75, 1.15, 3).astype(np.float32)
         if chance() < 0.2:
             tones = tones ** uniform(1, 1.6) * uniform(0.25, 0.7)
+        if chance() < 0.25:  # haze and flare
+            veil = cv2.resize(uniform(-0.2, 0.7, (2, 2)).astype(np.float32), tones.shape[1::-1])
+            tones += veil.clip(0, 1)[..., None] * (uniform(0.5, 1, 3).astype(np.float32) - tones)
+        if chance() < 0.3:  # soft focus, or a small figure that was enlarged
+            tones = cv2.GaussianBlur(tones, (0, 0), uniform(0.6, 2.2))
         if chance() < 0.12:
             tones = tones.mean(2, keepdims=True).repeat(3, 2)
         if chance() < 0.25:
-            streak, (x, y) = np.zeros((11, 11), np.float32), self.random.integers(-5, 6, 2).tolist()
-            cv2.line(streak, (5 - x, 5 - y), (5 + x, 5 + y), (1,))
+            streak, (x, y) = np.zeros((17, 17), np.float32), self.random.integers(-8, 9, 2).tolist()
+            cv2.line(streak, (8 - x, 8 - y), (8 + x, 8 + y), (1,))
             tones = cv2.filter2D(tones, -1, streak / streak.sum())
         if chance() < 0.2:
             tones = tones + self.random.standard_normal(tones.shape, np.float32) * uniform(0, 0.03)
         picture = np.clip(tones * 255, 0, 255).astype(np.uint8)
         if chance() < 0.35:
-            options = [cv2.IMWRITE_JPEG_QUALITY, int(uniform(15, 60))]
+            options = [cv2.IMWRITE_JPEG_QUALITY, int(uniform(10, 60))]
             picture = cv2.imdecode(cv2.imencode(".jpg", picture, options)[1], cv2.IMREAD_COLOR)
         return picture

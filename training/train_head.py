@@ -1,6 +1,6 @@
 """Train the DeepLabv3+ head on cached backbone features.
 
-python training/train_head.py CACHE OUT.safetensors
+python training/train_head.py CACHE OUT.safetensors [START.safetensors]
 """
 
 import sys
@@ -8,31 +8,39 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from cache_features import FEATURE_STEPS
+from cache_features import FEATURE_STEPS, PASSES
 from labelled import IGNORED, PERSON
 from loop import train
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.matte.head import Head
 
-STEPS, BATCH, RATE = 6000, 8, 2e-3
-WINDOW = 20  # patches; a random window of each view is free augmentation
+STEPS, BATCH, RATE = 7000, 8, 1.5e-3
+TRIM = 1 / 7  # of a view's side; a random window of each is free augmentation
 
 
-def main(cache: Path, out: Path) -> None:
+def main(cache: Path, out: Path, start: Path | None = None) -> None:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    arrays = [np.load(cache / f"{name}.npy", "r") for name in ("features", "pictures", "labels")]
-    count, grid = arrays[0].shape[:2]
+    names = "features", "pictures", "labels"
+    caches = [[np.load(cache / f"{grid}/{name}.npy", "r") for name in names] for grid in PASSES]
     head = Head().to(memory_format=torch.channels_last)
-
-    def window(array: np.ndarray, index: int, top: int, left: int) -> np.ndarray:
-        cell = array.shape[1] // grid
-        return array[index, top * cell :, left * cell :][: WINDOW * cell, : WINDOW * cell]
+    if start:
+        head.load_state_dict(load_file(start))
 
     def loss() -> Tensor:
-        picks = random.integers([count, grid - WINDOW + 1, grid - WINDOW + 1], size=(BATCH, 3))
+        arrays = caches[random.integers(len(caches))]
+        count, grid = arrays[0].shape[:2]
+        slack = round(TRIM * grid)
+
+        def window(array: np.ndarray, index: int, top: int, left: int) -> np.ndarray:
+            cell = array.shape[1] // grid
+            side = (grid - slack) * cell
+            return array[index, top * cell :, left * cell :][:side, :side]
+
+        picks = random.integers([count, slack + 1, slack + 1], size=(BATCH, 3))
         features, pictures, labels = (
             torch.from_numpy(np.stack([window(array, *pick) for pick in picks])) for array in arrays
         )

@@ -20,11 +20,11 @@ from tqdm import trange
 from vidstyle import hub
 from vidstyle.device import choose
 from vidstyle.media.painting import read_painting
+from vidstyle.moments import Moments
 from vidstyle.paint.features import Features
 from vidstyle.paint.lesson import Lesson
 from vidstyle.paint.network import PaintNetwork
 from vidstyle.paint.optimizer import Optimizer
-from vidstyle.paint.palette import Moments
 from vidstyle.paint.scenes import Frame
 
 STEPS, PACE, PHOTOS = 12000, 0.6, 500

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from vidstyle.errors import UsageError
-from vidstyle.settings import MACHINE, Settings, unknown, validated
+from vidstyle.settings import FILE_SETTINGS, FOR_SHOTS, Settings, validated
 from vidstyle.timeline import Position, parse
+from vidstyle.wording import unknown
 
 VERSION = 1
 
@@ -48,8 +49,7 @@ def resolve(config: str | Path | None = None, **given: Any) -> Config:
     well_formed = isinstance(tables, list) and all(isinstance(table, dict) for table in tables)
     if not well_formed or "shot" in values:
         raise UsageError(f"{path}: begin each entry for shots with a line [[shots]]")
-    if models := validated(values, f"{path}: ").models:
-        values["models"] = _beside(path, models)
+    values = _checked(path, values, f"{path}: ")
     shots = [_entry(path, number, table, given) for number, table in enumerate(tables, 1)]
     return Config(validated(values | given), shots)
 
@@ -66,6 +66,17 @@ def _read(path: Path) -> dict[str, Any]:
     if (version := values.pop("version", VERSION)) != VERSION:
         raise UsageError(f"{path} is a version {version!r} config: upgrade vidstyle to read it")
     return values
+
+
+def _checked(config: Path, values: dict[str, Any], where: str) -> dict[str, Any]:
+    """The same settings in their own types, with files' names taken from the config's folder."""
+    settings = validated(values, where)
+    checked = {name: getattr(settings, name) for name in values}
+    for name in checked.keys() & FILE_SETTINGS:
+        is_one = isinstance(names := values[name], str)
+        files = [_beside(config, one) for one in ([names] if is_one else names)]
+        checked[name] = tuple(files) if isinstance(checked[name], tuple) else files[0]
+    return checked
 
 
 def _beside(config: Path, name: str | Path) -> Path:
@@ -89,10 +100,9 @@ def _entry(path: Path, number: int, table: dict[str, Any], given: dict[str, Any]
         raise UsageError(f"{where}{error}") from None
     if not isinstance(style, str | None):
         raise UsageError(f'{where}style is a file\'s name in quotes, as in style = "wave.jpg"')
-    checked = validated(values, where)
-    for name in values:
-        if Settings.model_fields[name].title == MACHINE:
+    for name in (values := _checked(path, values, where)):
+        if Settings.model_fields[name].title not in FOR_SHOTS:
             raise UsageError(f"{where}{name} holds for the whole film: move it above [[shots]]")
-    changes = {name: getattr(checked, name) for name in values if name not in given}
+    changes = {name: value for name, value in values.items() if name not in given}
     painting = None if style is None else _beside(path, style)
     return ShotEntry(where, start, end, painting, changes)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional
 
 from vidstyle.errors import UsageError
 
@@ -35,8 +36,7 @@ class Device:
 
     def upload(self, arrays: NDArray[np.generic]) -> Tensor:
         """(N, H, W, C) to (N, C, H, W) in channels-last layout. Bytes become 0..1."""
-        tensor = torch.from_numpy(arrays).to(self.place).permute(0, 3, 1, 2)
-        return tensor.float().div_(255) if tensor.dtype == torch.uint8 else tensor
+        return as_unit(torch.from_numpy(arrays).to(self.place).permute(0, 3, 1, 2))
 
     def in_batches(
         self, run: Callable[..., Tensor], jobs: Iterable[tuple[int, Item, Sequence[Tensor]]]
@@ -60,6 +60,24 @@ class Device:
 
 def to_bytes(pictures: Tensor) -> Tensor:
     return pictures.mul(255).add_(0.5).clamp_(0, 255).to(torch.uint8)
+
+
+def as_unit(pixels: Tensor) -> Tensor:
+    """Bytes become float32 in 0..1."""
+    return pixels.float().div_(255) if pixels.dtype == torch.uint8 else pixels
+
+
+def in_type_of(pixels: Tensor, values: Tensor) -> Tensor:
+    return to_bytes(values) if pixels.dtype == torch.uint8 else values
+
+
+def scaled_bytes(maps: Tensor, size: tuple[int, ...], mode: str) -> Tensor:
+    """(1, C, h, w) in 0..1 to (H, W, C) bytes."""
+    # Only a CPU can resize bytes, and it does so ten times as fast as floats.
+    if maps.is_cpu:
+        maps = to_bytes(maps).contiguous(memory_format=torch.channels_last)
+    result = functional.interpolate(maps, size, mode=mode, antialias=size[0] < maps.shape[2])
+    return (result if maps.is_cpu else to_bytes(result))[0].permute(1, 2, 0)
 
 
 def download(pictures: Tensor) -> NDArray[np.uint8]:

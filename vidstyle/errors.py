@@ -19,3 +19,7 @@ class OutputError(VidstyleError):
 
 class ModelError(VidstyleError):
     """Pretrained weights cannot be found, fetched or trusted."""
+
+
+class FarmError(VidstyleError):
+    """A Dask scheduler cannot be reached, or its workers keep dying."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from vidstyle.errors import ModelError
@@ -28,28 +29,41 @@ RESNET18 = Model(
 )
 
 
+MODELS = DINOV2, RESNET18
+
+
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@cache
+def _checksum_once(path: Path, modified: int) -> str:
+    return checksum(path)
+
+
 def locate(model: Model, folder: Path | None = None) -> Path:
     """Return the model's file. With a folder, the network is never used."""
-    path = _from_hub(model) if folder is None else folder / model.repo / FILE_NAME
+    path = folder / model.repo / FILE_NAME if folder else cached(model) or _download(model)
     if not path.is_file():
-        raise ModelError(f"{path} is missing: copy it from huggingface.co/{model.repo}")
-    if checksum(path) != model.sha256:
+        raise ModelError(f"{path} is missing: fill the folder with vidstyle download")
+    if _checksum_once(path.absolute(), path.stat().st_mtime_ns) != model.sha256:
         raise ModelError(f"{path.resolve()} is damaged: delete it and download it again")
     return path
 
 
-def _from_hub(model: Model) -> Path:
+def cached(model: Model) -> Path | None:
+    """Asking for a download would reach for the network even when the file is at hand."""
+    import huggingface_hub as hub
+
+    found = hub.try_to_load_from_cache(model.repo, FILE_NAME, revision=model.revision)
+    return Path(found) if isinstance(found, str) else None
+
+
+def _download(model: Model) -> Path:
     import huggingface_hub as hub
 
     repo, revision = model.repo, model.revision
-    # Asking for a download reaches for the network even when the file is at hand.
-    if isinstance(cached := hub.try_to_load_from_cache(repo, FILE_NAME, revision=revision), str):
-        return Path(cached)
     try:
         # Unlike a download, this fails at once when there is no network.
         hub.get_hf_file_metadata(hub.hf_hub_url(repo, FILE_NAME, revision=revision))

@@ -1,5 +1,6 @@
 """Optical flow between neighboring frames, found once and shared by the matte and the paint."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -42,12 +43,18 @@ class Link:
     shift: Tensor  # (1, 2, H, W)
     trust: Tensor  # (1, 1, H, W) in 0..1
 
-    def pull(self, maps: Tensor, mode: str = "bilinear") -> Tensor:
-        """Bring the other frame's maps, of any size, into line with this frame."""
-        size = maps.shape[2:]
-        places = resized(self.shift, size) + identity_grid(size, maps.device)
+    def pull(
+        self, maps: Tensor, mode: str = "bilinear", part: Callable[[Tensor], Tensor] = lambda m: m
+    ) -> Tensor:
+        """Bring the other frame's maps, of any size, into line with this frame or a crop of it."""
+        own = part(identity_grid(maps.shape[2:], maps.device))
+        places = resized(part(self.shift), own.shape[2:]) + own
         places = places.permute(0, 2, 3, 1).expand(len(maps), -1, -1, -1)
         return functional.grid_sample(maps, places, mode, "border", align_corners=False)
+
+    def at(self, size: tuple[int, ...]) -> "Link":
+        maps = self.shift, self.trust
+        return Link(*(functional.interpolate(one, size, mode="bilinear") for one in maps))
 
     def then(self, onward: "Link") -> "Link":
         """The link to wherever `onward` leads from the other frame."""

@@ -12,8 +12,19 @@ def silent(step: str, done: int, total: int) -> None:
     pass
 
 
+class Tally:
+    def __init__(self, step: str, total: int, progress: Progress) -> None:
+        self.step, self.total, self.progress, self.done = step, total, progress, 0
+        if total:
+            progress(step, 0, total)
+
+    def add(self, amount: int) -> None:
+        self.done += amount
+        self.progress(self.step, self.done, self.total)
+
+
 def counted(items: Iterable[Item], step: str, total: int, progress: Progress) -> Iterator[Item]:
-    progress(step, 0, total)
-    for done, item in enumerate(items, 1):
+    tally = Tally(step, total, progress)
+    for item in items:
         yield item
-        progress(step, done, total)
+        tally.add(1)

@@ -1,13 +1,14 @@
 """Every setting, declared once. Flags, TOML keys and Python keywords all follow from here."""
 
-import difflib
-from collections.abc import Iterable
+import re
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from vidstyle.errors import UsageError
+from vidstyle.wording import unknown
 
 CANVAS_AREA = 854 * 480  # pixels that are painted at stroke 1, whatever the film's size
 # PASCAL VOC's, in the order of the segmenter's outputs after the background.
@@ -16,7 +17,14 @@ CLASSES = (
     *("diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa"),
     *("train", "tvmonitor"),
 )
-LOOK, MATTE, FIT, MACHINE = "Look", "Matte", "Fit", "Machine"
+GROUPS = {
+    "animals": ("bird", "cat", "cow", "dog", "horse", "sheep"),
+    "vehicles": ("aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"),
+}
+USUAL_QUALITY = 80
+LOOK, MATTE, FIT, INPUT, OUTPUT, MACHINE = "Look", "Matte", "Fit", "Input", "Output", "Machine"
+FOR_SHOTS = LOOK, MATTE, FIT  # the others hold for the whole film
+FILE_SETTINGS = "matte", "add_matte", "subtract_matte", "input_lut", "cuts", "models"
 
 Effort = Literal["draft", "standard", "high"]
 ColorRule = Literal["harmonize", "paper", "none"]
@@ -47,13 +55,30 @@ class Settings(BaseModel):
         1.0, LOOK, "How far the subject's color moves, 0 to 1.", ge=0, le=1
     )
     keep: tuple[str, ...] = _setting(
-        ("person",), MATTE, "The subject: classes that are not painted, such as person,dog."
+        ("person",), MATTE, "The subject: classes that are not painted, such as person,animals."
+    )
+    matte_effort: Literal["standard", "high"] = _setting(
+        "standard", MATTE, "high looks closer and more often, in about three times as long."
     )
     boundary: Literal["learned", "paper", "none"] = _setting(
         "learned", MATTE, "How the matte's outline is fitted to the picture's edges."
     )
+    invert: bool = _setting(False, MATTE, "Paint the subject, and keep the world.")
+    grow: float = _setting(
+        0.0, MATTE, "Widen the subject by this share of the frame, 0 to 0.05.", ge=0, le=0.05
+    )
+    shrink: float = _setting(
+        0.0, MATTE, "Narrow the subject by this share of the frame, 0 to 0.05.", ge=0, le=0.05
+    )
     feather: float = _setting(
         0.0, MATTE, "Width of a soft rim, as a share of the frame, 0 to 0.05.", ge=0, le=0.05
+    )
+    matte: Path | None = _setting(
+        None, MATTE, "Your own mattes in place of the segmenter's: a film, a sequence or a still."
+    )
+    add_matte: tuple[Path, ...] = _setting((), MATTE, "A matte of more to keep, such as a title.")
+    subtract_matte: tuple[Path, ...] = _setting(
+        (), MATTE, "A matte of what to paint after all, such as a passer-by."
     )
     painter: Literal["network"] = _setting("network", FIT, "The painting algorithm.")
     effort: Effort = _setting("standard", FIT, "How long a new painting is fitted for.")
@@ -61,6 +86,18 @@ class Settings(BaseModel):
         0.5, FIT, "From 0, close to the film's content, to 1, close to the painting.", ge=0, le=1
     )
     seed: int = _setting(0, FIT, "Another seed lays the strokes in other places.", ge=0, lt=2**32)
+    fps: Fraction | None = _setting(
+        None, INPUT, "A sequence's frames a second, such as 25 or 23.976. Unless set, 24."
+    )
+    input_lut: Path | None = _setting(None, INPUT, "A .cube file that makes log footage viewable.")
+    cuts: Path | None = _setting(
+        None, INPUT, "Your own cuts: what vidstyle shots --json prints, a list, or an EDL."
+    )
+    codec: Literal["auto", "h264", "hevc", "vp9", "av1", "prores", "ffv1"] = _setting(
+        "auto", OUTPUT, "A movie's codec. auto goes by the output's name and the source."
+    )
+    quality: int = _setting(USUAL_QUALITY, OUTPUT, "Of lossy formats, 0 to 100.", ge=0, le=100)
+    hardware: bool = _setting(False, OUTPUT, "Use a hardware encoder if there is one.")
     device: str = _setting(
         "auto", MACHINE, "auto, cpu, mps, cuda or cuda:N.", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"
     )
@@ -77,10 +114,32 @@ class Settings(BaseModel):
         has_rule = self.mode == "regional" and self.color != "none" and not self.keep_colors
         return has_rule and self.strength * self.color_strength > 0
 
-    @field_validator("keep", mode="before")
+    def only(self, *groups: str) -> "Settings":
+        """With every other group, and every file's name, at its default."""
+        fields = Settings.model_fields.items()
+        names = {name for name, one in fields if one.title in groups} - set(FILE_SETTINGS)
+        return Settings(**{name: getattr(self, name) for name in names})
+
+    @field_validator("keep", "add_matte", "subtract_matte", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
-        return [value] if isinstance(value, str) else value
+        return [value] if isinstance(value, str | Path) else value
+
+    @field_validator("models")
+    @classmethod
+    def _anchored(cls, folder: Path | None) -> Path | None:
+        return folder and folder.absolute()  # a worker has another current folder
+
+    @field_validator("fps", mode="before")
+    @classmethod
+    def _exact(cls, value: object) -> Fraction | None:
+        if value is None:
+            return None
+        is_number = re.fullmatch(r"\d{1,6}(\.\d{1,20}|/[1-9]\d{0,5})?", text := str(value).strip())
+        if not (is_number and 0.01 <= (rate := Fraction(text)) <= 1000):
+            raise ValueError(f"{text!r} is not a rate up to 1000: write 25, 23.976 or 30000/1001")
+        ntsc = round(rate) * Fraction(1000, 1001)
+        return ntsc if rate >= 12 and abs(rate - ntsc) < 0.005 else rate.limit_denominator(1001)
 
     @field_validator("keep")
     @classmethod
@@ -88,15 +147,9 @@ class Settings(BaseModel):
         chosen = {name.strip().lower() for listed in names for name in listed.split(",")} - {""}
         if not chosen:
             raise ValueError("name a class, or paint everything with --mode global")
-        if strange := chosen - set(CLASSES):
-            raise ValueError(unknown("class", min(strange), CLASSES))
-        return tuple(sorted(chosen))
-
-
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(name, known := list(known), 1)
-    cure = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
-    return f"there is no {kind} {name!r}: {cure}"
+        if strange := chosen - {*CLASSES, *GROUPS}:
+            raise ValueError(unknown("class", min(strange), [*CLASSES, *GROUPS]))
+        return tuple(sorted({one for name in chosen for one in GROUPS.get(name, [name])}))
 
 
 def validated(values: dict[str, Any], where: str = "") -> Settings:

@@ -4,7 +4,7 @@ import torch
 from films import PAINTING, scenery
 
 from vidstyle.color.space import ranked
-from vidstyle.color.table import Table, shot_ranking
+from vidstyle.color.table import Table, ranking_of, subject_colors
 from vidstyle.media.painting import read_painting
 
 # Light to deep, each seen in shade and in full light.
@@ -15,6 +15,10 @@ PALETTES = {
     "gray": np.linspace((0, 0, 0), (255, 255, 255), 4096),
     "flat": np.full((4096, 3), 128),
 }
+
+
+def shot_ranking(*samples):
+    return ranking_of(subject_colors(*samples))
 
 
 def transferred(rule, picture, painting, mattes=None, amount=1):

@@ -5,7 +5,7 @@ from films import scenery
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidstyle.matte.boundary import feathered, nearest_edges, optimize_boundary
+from vidstyle.matte.boundary import nearest_edges, optimize_boundary
 
 
 def literal_walk(mask, edges):
@@ -50,9 +50,3 @@ def test_a_gap_in_the_outline_does_not_drain_the_subject():
     mask[5:35, 5:35] = outline[10:30, 10:30] = True
     outline[11:29, 11:29] = outline[10, 18:21] = False
     assert optimize_boundary(mask, outline)[13:28, 12:28].all()
-
-
-def test_feathering_is_a_ramp_centered_on_the_outline():
-    mask = np.tile(np.arange(8) >= 4, (5, 1))
-    assert feathered(mask, 4)[2].tolist() == [0, 0, 0.125, 0.375, 0.625, 0.875, 1, 1]
-    assert feathered(mask | True, 4).min() == 1 and feathered(mask & False, 4).max() == 0

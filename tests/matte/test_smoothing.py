@@ -24,9 +24,8 @@ def spans(trust=1.0):
 
 
 def test_frames_between_keyframes_follow_the_motion():
-    mattes = list(fill_between((span, span.frames[-1].view) for span in spans()))
-    assert [one.frame.index for one in mattes] == list(range(7))
-    assert all(torch.allclose(one.matte, one.frame.view, atol=1e-4) for one in mattes)
+    mattes = torch.cat([one for _, one in fill_between((span, span.key.view) for span in spans())])
+    assert torch.allclose(mattes, torch.cat([square(frame) for frame in range(7)]), atol=1e-4)
 
 
 def test_a_blip_is_outvoted_only_where_motion_can_be_followed():

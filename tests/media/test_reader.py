@@ -7,7 +7,7 @@ import pytest
 from films import number_of, numbered, pan, scenery, write_film
 
 from vidstyle import InputError
-from vidstyle.media.film import probe
+from vidstyle.media.probe import probe
 from vidstyle.media.reader import read
 from vidstyle.media.window import Window
 

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from vidstyle.device import choose
-from vidstyle.paint.palette import Moments
+from vidstyle.moments import Moments
 from vidstyle.paint.scenes import Scenes
 
 

@@ -8,8 +8,11 @@ from typing import NoReturn
 
 import typer
 
-from vidstyle.cli.commands import app, with_default_command
+from vidstyle.cli import farm, renders, tools
+from vidstyle.cli.app import app
 from vidstyle.errors import UsageError, VidstyleError
+
+__all__ = ["farm", "main", "renders", "tools"]  # importing them registers their commands
 
 FAILED, BAD_USAGE = 1, 2
 
@@ -30,7 +33,7 @@ def main() -> NoReturn:
         signal.signal(number, _stop)
     logging.disable()  # the hub logs each retry, and then we report the failure ourselves
     try:
-        sys.exit(app(with_default_command(sys.argv[1:]), "vidstyle", standalone_mode=False))
+        sys.exit(app(sys.argv[1:], "vidstyle", standalone_mode=False))
     except typer.TyperException as error:
         _fail(f"{error.format_message()} See vidstyle --help.", BAD_USAGE)
     except VidstyleError as error:

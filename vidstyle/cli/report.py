@@ -4,18 +4,28 @@ import json
 import sys
 import time
 from collections import defaultdict
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tqdm import tqdm
 
+from vidstyle.errors import VidstyleError
+
+if TYPE_CHECKING:
+    from vidstyle import Result
+
 LINE_SECONDS = 10  # between progress lines in a log
+LINES = {
+    "plain": "{text}",
+    "openjd": "openjd_status: {text}\nopenjd_progress: {percent}",
+    "deadline": "Progress: {percent}% ({text})",
+}
 
 
 class Report:
     """A progress callback that draws bars at a terminal, and prints plain lines elsewhere."""
 
-    def __init__(self, as_json: bool, quiet: bool, verbose: bool) -> None:
-        self.as_json, self.quiet, self.verbose = as_json, quiet, verbose
+    def __init__(self, as_json: bool, quiet: bool, verbose: bool, lines: str) -> None:
+        self.as_json, self.quiet, self.verbose, self.lines = as_json, quiet, verbose, lines
         self.bar: tqdm[Any] | None = None
         self.logged_step = ""
         self.seconds: dict[str, float] = defaultdict(float)
@@ -24,8 +34,10 @@ class Report:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._close_bar()
+        if isinstance(error, VidstyleError) and self.lines == "openjd":
+            self.say(f"openjd_fail: {' '.join(str(error).splitlines())}")
 
     def __call__(self, step: str, done: int, total: int) -> None:
         now = time.monotonic()
@@ -33,15 +45,21 @@ class Report:
             self._close_bar()
             self.began = now
             self.bar = tqdm(
-                desc=step, total=total, unit="", leave=False, disable=self.quiet or None
+                desc=step,
+                total=total,
+                unit="",
+                leave=False,
+                disable=self.quiet or self.lines != "plain" or None,
             )
         elif self.bar is not None:
             self.seconds[step] += now - self.last_call
-            self.bar.update()
+            self.bar.update(done - self.bar.n)
             begins = step != self.logged_step and now - self.began >= 1
-            if self.bar.disable and (begins or now - self.last_line >= LINE_SECONDS):
+            ends = done == total and (step == self.logged_step or self.lines != "plain")
+            if self.bar.disable and (begins or ends or now - self.last_line >= LINE_SECONDS):
                 left = tqdm.format_interval((now - self.began) * (total - done) / done)
-                self._say(f"{step}: {done} of {total}, {left} left")
+                text = f"{step}: {done} of {total}, {left} left"
+                self.say(LINES[self.lines].format(text=text, percent=100 * done // total))
                 self.logged_step, self.last_line = step, now
         self.last_call = now
 
@@ -49,15 +67,36 @@ class Report:
         self._close_bar()
         if self.verbose:
             for step, seconds in self.seconds.items():
-                self._say(f"{step}: {seconds:.1f} s")
+                self.say(f"{step}: {seconds:.1f} s")
         if self.as_json:
             print(json.dumps(document))
-        self._say(summary)
+        self.say(summary)
 
-    def _say(self, line: str) -> None:
+    def say(self, line: str) -> None:
         if not self.quiet:
             print(line, file=sys.stderr, flush=True)
 
     def _close_bar(self) -> None:
         if self.bar is not None:
             self.bar.close()
+
+
+def ends_of(frames: range) -> dict[str, int]:
+    return {"start": frames[0], "end": frames[-1]}
+
+
+def described(result: "Result") -> tuple[str, dict[str, object]]:
+    """In words, and for JSON."""
+    frames, lost = result.frames, list(result.left_out)
+    summary = f"Wrote frames {frames[0]} to {frames[-1]} to {result.output}"
+    summary += f" with {result.hardware}" if result.hardware else ""
+    summary += f", and their mattes to {result.matte}" if result.matte else ""
+    if lost:
+        summary += f", without {' and '.join(lost)}, which it cannot hold or FFmpeg cannot decode"
+    document = {"output": str(result.output), "frames": len(frames), "left_out": lost}
+    extras = {
+        name: str(one)
+        for name, one in (("matte", result.matte), ("hardware", result.hardware))
+        if one
+    }
+    return summary, document | ends_of(frames) | extras

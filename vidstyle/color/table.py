@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from vidstyle.color import rules
 from vidstyle.color.space import Floats, Ranking, lab_from_rgb
+from vidstyle.device import as_unit, to_bytes
 from vidstyle.settings import ColorRule
 
 SAMPLES = 8192  # pixels that stand for a shot
@@ -17,13 +18,17 @@ BACKDROP_WEIGHT = 0.002  # the rest of the frame stands in where a shot has hard
 SMOOTH_SIDE, SMOOTH_BITS = 43, 7  # harmonize is worked out on a coarse lattice, then interpolated
 
 
-def shot_ranking(views: NDArray[np.uint8], mattes: NDArray[np.uint8] | None = None) -> Ranking:
-    """The CDF of a shot's sample frames, or of their subject where there are mattes."""
+def subject_colors(views: NDArray[np.uint8], mattes: NDArray[np.uint8] | None = None) -> bytes:
+    """RGB pixels that stand for a shot's sample frames, or for their subject if it has mattes."""
     colors = views.reshape(-1, 3)
     weights = np.ones(len(colors)) if mattes is None else (mattes.ravel() > 127) + BACKDROP_WEIGHT
     if len(colors) > SAMPLES or mattes is not None:
         colors = np.random.default_rng(0).choice(colors, SAMPLES, p=weights / weights.sum())
-    return Ranking.of(lab_from_rgb(colors / 255))
+    return colors.tobytes()
+
+
+def ranking_of(colors: bytes) -> Ranking:
+    return Ranking.of(lab_from_rgb(np.frombuffer(colors, np.uint8).reshape(-1, 3) / 255))
 
 
 def _lattice(reds: Floats, others: Floats) -> Floats:
@@ -34,34 +39,44 @@ def _lattice(reds: Floats, others: Floats) -> Floats:
 class Table:
     """Holds each color's change rather than its result, so a coarse table makes no bands."""
 
-    changes: Tensor  # (3, 2 ** (3 * bits)) in 8-bit levels; red varies slowest
+    packed: Tensor  # an int32 for each color, with red varying slowest: bytes to add to R, G and B
     bits: int
+    smooth: Tensor | None  # (1, 3, red, green, blue) changes in 0..1, for pixels deeper than bytes
 
     @classmethod
     def bake(
         cls, rule: ColorRule, ranking: Ranking, palette: Floats, amount: float, place: torch.device
     ) -> "Table":
         if rule == "paper":  # neighboring colors map far apart, so each needs its own entry
-            levels, bits = np.arange(256) / 255, 8
-            changes = torch.empty(256, 256, 256, 3, dtype=torch.float16)
-            for red in range(256):
-                colors = _lattice(levels[red : red + 1], levels)[0]
-                changes[red] = torch.from_numpy(
-                    255 * (rules.paper(colors, ranking, palette) - colors)
-                )
+            levels, bits, smooth = np.arange(256) / 255, 8, None
+            slices = (_lattice(levels[red : red + 1], levels)[0] for red in range(256))
+            changes = (amount * (rules.paper(one, ranking, palette) - one) for one in slices)
+            steps = torch.stack([torch.from_numpy(255 * one).round().short() for one in changes])
         else:
             levels, bits = np.linspace(0, 1, SMOOTH_SIDE), SMOOTH_BITS
             colors = _lattice(levels, levels)
-            coarse = torch.from_numpy(255 * (rules.harmonize(colors, ranking, palette) - colors))
-            volume = coarse.float()[None].permute(0, 4, 1, 2, 3)
-            fine = functional.interpolate(volume, 2**bits, mode="trilinear", align_corners=True)
-            changes = fine.permute(0, 2, 3, 4, 1)
-        return cls(changes.reshape(-1, 3).T.contiguous().mul_(amount).to(place), bits)
+            coarse = torch.from_numpy(amount * (rules.harmonize(colors, ranking, palette) - colors))
+            smooth = coarse.float()[None].permute(0, 4, 1, 2, 3)
+            fine = functional.interpolate(
+                255 * smooth, 2**bits, mode="trilinear", align_corners=True
+            )
+            steps, smooth = fine[0].permute(1, 2, 3, 0).round_().short(), smooth.to(place)
+        # Bytes wrap around, so a change must keep every color of its cell in range.
+        lows = torch.arange(0, 256, width := 2 ** (8 - bits), dtype=torch.int16)
+        packed = torch.zeros(*steps.shape[:3], 4, dtype=torch.uint8)
+        for channel, low in enumerate(torch.meshgrid(lows, lows, lows, indexing="ij")):
+            packed[..., channel] = steps[..., channel].clamp(-low, 256 - width - low)
+        return cls(packed.view(torch.int32).flatten().to(place), bits, smooth)
 
     def apply(self, pixels: Tensor) -> Tensor:
-        """(..., 3) bytes to float32 levels in 0..255."""
+        """(..., 3) bytes, or floats in which white is 1, to the same."""
+        if pixels.is_floating_point() and self.smooth is not None:
+            places = (2 * pixels.flip(-1) - 1).reshape(1, 1, 1, -1, 3)
+            changes = functional.grid_sample(self.smooth, places, "bilinear", "border", True)
+            return pixels + changes.view(3, -1).T.reshape(pixels.shape)
+        if pixels.is_floating_point():
+            return as_unit(self.apply(to_bytes(pixels)))
         red, green, blue = (pixels >> (8 - self.bits)).int().unbind(-1)
-        index = (red << 2 * self.bits) | (green << self.bits) | blue
-        # Fetching single numbers is several times as fast as fetching rows.
-        changes = [channel.index_select(0, index.flatten()) for channel in self.changes]
-        return pixels.float().add_(torch.stack(changes, 1).view(pixels.shape)).clamp_(0, 255)
+        index = blue.add(green, alpha=2**self.bits).add_(red, alpha=4**self.bits)
+        changes = self.packed.index_select(0, index.flatten()).view(torch.uint8)
+        return pixels + changes.view(*index.shape, 4)[..., :3]

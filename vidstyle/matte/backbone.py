@@ -16,6 +16,7 @@ HEADS = 6
 TAPS = (6, 9, 12)  # the blocks whose outputs the head reads
 CHANNELS = WIDTH * len(TAPS)
 TRAINED_GRID = 37
+CACHED_SCORES = 2**20
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 Weights = dict[str, Tensor]
@@ -48,10 +49,12 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         qkv = functional.linear(_normalized(tokens, *self.norm1), *self.qkv)
-        heads = qkv.unflatten(2, (3, HEADS, -1)).permute(3, 2, 0, 1, 4)
-        # One head's scores fit in a CPU's cache: in bfloat16 this beats fused attention 2.5 times.
-        attended = [(query @ key.mT).softmax(2) @ value for query, key, value in heads]
-        tokens = tokens + functional.linear(torch.cat(attended, 2), *self.project)
+        heads = qkv.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        # While the scores fit in a CPU's cache, in bfloat16 this is twice as fast as fused.
+        together = max(CACHED_SCORES // tokens.shape[1] ** 2, 1)
+        attended = [(q @ k.mT).softmax(3) @ v for q, k, v in heads.split(together, 2)]
+        joined = torch.cat([one.transpose(1, 2) for one in attended], 2).flatten(2)
+        tokens = tokens + functional.linear(joined, *self.project)
         hidden = functional.linear(_normalized(tokens, *self.norm2), *self.expand)
         return tokens + functional.linear(functional.gelu(hidden), *self.reduce)
 

@@ -1,4 +1,4 @@
-"""The paper's boundary optimization, and feathering."""
+"""The paper's boundary optimization."""
 
 import cv2
 import numpy as np
@@ -11,11 +11,6 @@ Mask = NDArray[np.bool_]
 
 def find_edges(picture: NDArray[np.uint8]) -> Mask:
     return cv2.Canny(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), *CANNY_THRESHOLDS) > 0
-
-
-def _distance_to(points: Mask) -> NDArray[np.float32]:
-    distances = cv2.distanceTransform((~points).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return np.asarray(distances, np.float32)
 
 
 def nearest_edges(edges: Mask) -> NDArray[np.intp]:
@@ -51,9 +46,3 @@ def optimize_boundary(mask: Mask, edges: Mask) -> Mask:
         neighbors = neighbors[turns[neighbors] == inside.size]
         queue = neighbors[np.sort(np.unique(neighbors, return_index=True)[1])]
     return inside.reshape(padded.shape)[1:-1, 1:-1]
-
-
-def feathered(mask: Mask, width: float) -> NDArray[np.float32]:
-    """A ramp of `width` pixels across the outline, by Euclidean distance."""
-    depth = np.where(mask, _distance_to(~mask) - 0.5, 0.5 - _distance_to(mask))
-    return np.clip(0.5 + depth / max(width, 1), 0, 1).astype(np.float32)

@@ -1,7 +1,7 @@
 """The matte stage: segment keyframes, carry them along the motion, and fit every frame's edges."""
 
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,15 +9,19 @@ import torch
 from torch import Tensor
 
 from vidstyle.device import download
-from vidstyle.matte.boundary import feathered, find_edges, optimize_boundary
+from vidstyle.matte.boundary import find_edges, optimize_boundary
+from vidstyle.matte.keyframes import Budget, Keyframes
+from vidstyle.matte.regions import Box, grid_of, shares
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.matte.smoothing import Matted, Span, calm_edges, fill_between, outvote_blips
 from vidstyle.motion import Tracked, resized
 from vidstyle.settings import Settings
 
 VIEW_AREA = 768 * 432
-KEYFRAMES_A_SECOND, MAX_STRIDE = 8, 6
-FIRM = 0.25  # chances this near to 0 or 1 are taken as sure, so that doubt leaves no haze
+LINK_STRIDE = 4  # pixels of a view for each of its links', which is about all that the flow knows
+KEYFRAMES_A_SECOND, MAX_STRIDE = 8, 3
+BUDGETS = {"standard": Budget(4, 640, 280), "high": Budget(1, 1400, 700)}
+TRACE = 0.02  # the mean chance in a cell, under which it holds no subject
 
 
 @dataclass(frozen=True)
@@ -33,60 +37,59 @@ class Matter:
     def stride(self) -> int:
         return min(max(round(self.rate / KEYFRAMES_A_SECOND), 1), MAX_STRIDE)
 
+    @property
+    def budget(self) -> Budget:
+        return BUDGETS[self.settings.matte_effort]
+
     def needs(self, wanted: range) -> range:
-        """One frame each way for calming, out to a keyframe, and one keyframe more for the vote."""
-        first_key = (wanted.start - 1) // self.stride - 1
-        last_key = -(-wanted.stop // self.stride) + 1
-        return range(max(first_key * self.stride, 0), min(last_key * self.stride + 1, self.length))
+        """One frame each way for calming, out to a keyframe, one more to vote, and to a survey."""
+        stride, every = self.stride, self.budget.keyframes
+        first_key, last_key = -((1 - wanted.start) // stride) - 2, -(-wanted.stop // stride) + 1
+        first, last = first_key // every * every * stride, -(-last_key // every) * every * stride
+        return range(max(first, 0), min(last + 1, self.length))
 
     @torch.inference_mode()
-    def run(self, frames: Iterable[Tracked], wanted: range) -> Generator[Tensor, None, None]:
-        """From the frames that `needs` names, a (1, 1, H, W) matte in 0..1 for each wanted one."""
-        jobs = (
-            (-(-span.frames[-1].index // self.stride), span, [span.frames[-1].view])
-            for span in self._spans(frames)
+    def run(self, frames: Iterable[Tracked], wanted: range) -> Generator[Matted, None, None]:
+        """From the frames that `needs` names, the matte of each wanted one at its view's size."""
+        keyframes = Keyframes(self.segmenter, self.settings.keep, self.budget)
+        keys = keyframes.run(self._spans(frames), self.stride, self.length)
+        near = range(wanted.start - 1, wanted.stop + 1)
+        outlined = (
+            one
+            for span, rough in fill_between(outvote_blips(keys))
+            if any(frame.index in near for frame in span.frames)
+            for one in self._outlined(span, rough)
         )
-        keys = self.segmenter.device.in_batches(self._find, jobs)
-        rough = fill_between(outvote_blips(keys))
-        near = (one for one in rough if wanted.start - 1 <= one.frame.index <= wanted.stop)
-        for one in calm_edges(self._outlined(near)):
-            if one.frame.index in wanted:
-                yield self._finished(one.matte)
+        yield from (one for one in calm_edges(outlined) if one.frame.index in wanted)
 
     def _spans(self, frames: Iterable[Tracked]) -> Iterator[Span]:
         key, gathered = None, []
         for frame in frames:
-            gathered.append(frame)
+            size = tuple(side // LINK_STRIDE for side in frame.view.shape[2:])
+            back, forth = (link and link.at(size) for link in (frame.back, frame.forth))
+            gathered.append(frame := replace(frame, back=back, forth=forth))
             if frame.index % self.stride == 0 or frame.index == self.length - 1:
                 yield Span.of(key, gathered)
                 key, gathered = frame, []
 
-    def _find(self, views: Tensor) -> Tensor:
-        # At twice the decoder's size, a matte loses little to being warped.
-        rough = self.segmenter.find(views, self.settings.keep)
-        return resized(rough, (views.shape[2] // 2, views.shape[3] // 2))
-
-    def _outlined(self, mattes: Iterable[Matted]) -> Iterator[Matted]:
-        fit = {"learned": self.segmenter.refine, "paper": self._optimized, "none": lambda _, m: m}
-        jobs = (
-            (
-                one.frame.index,
-                one.frame,
-                [one.frame.view, resized(one.matte, one.frame.view.shape[2:])],
-            )
-            for one in mattes
+    def _outlined(self, span: Span, rough: Tensor) -> Iterator[Matted]:
+        """One box serves the span, so that its frames go through the network together."""
+        held = shares(rough.amax(0, True), grid_of(span.key.view))[0] > TRACE
+        box = Box.around(held, 1) if held.any() else None
+        mattes = rough.new_zeros(len(rough), 1, *span.key.view.shape[2:])
+        fit = {"learned": self.segmenter.refine, "paper": self._optimized}.get(
+            self.settings.boundary
         )
-        results = self.segmenter.device.in_batches(fit[self.settings.boundary], jobs)
-        return (Matted(*result) for result in results)
+        size = self.segmenter.device.batch_size
+        for first in range(0, len(rough), size):
+            if box:
+                batch = slice(first, first + size)
+                views = torch.cat([box.of(frame.view) for frame in span.frames[batch]])
+                given = resized(box.of(rough[batch]), views.shape[2:])
+                box.of(mattes[batch])[:] = fit(views, given) if fit else given
+        return (Matted(*pair, box) for pair in zip(span.frames, mattes.split(1), strict=True))
 
     def _optimized(self, views: Tensor, mattes: Tensor) -> Tensor:
         pairs = zip(download(views), download(mattes)[..., 0] > 127, strict=True)
         masks = [optimize_boundary(mask, find_edges(view)) for view, mask in pairs]
         return self.segmenter.device.upload(np.stack(masks)[..., None].astype(np.float32))
-
-    def _finished(self, matte: Tensor) -> Tensor:
-        if not self.settings.feather:
-            return ((matte - FIRM) / (1 - 2 * FIRM)).clamp_(0, 1)
-        width = self.settings.feather * min(matte.shape[2:])
-        soft = feathered(download(matte)[0, ..., 0] > 127, width)
-        return self.segmenter.device.upload(soft[None, ..., None])

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
@@ -13,12 +15,11 @@ from vidstyle.device import Device, Network
 from vidstyle.matte.backbone import PATCH, Backbone
 from vidstyle.matte.head import Head
 from vidstyle.matte.refiner import Refiner
+from vidstyle.matte.regions import grown
 from vidstyle.motion import resized
 from vidstyle.settings import CLASSES
 
-TOKENS = 1000  # patches that the backbone sees of a picture
 JOINED, DOUBTFUL, CERTAIN = 0.25, 0.8, 0.95
-SPREAD_STEPS = 16  # of one patch each: how far certainty vouches for what is joined to it
 WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -29,11 +30,13 @@ def _shipped(network: Network, name: str) -> Network:
 
 def without_doubtful_patches(chances: Tensor) -> Tensor:
     """A real subject is certain somewhere. Debris and blur that only resemble one never are."""
-    joined = functional.max_pool2d(chances, 2) > JOINED
-    peaks = functional.avg_pool2d(chances, 2)
-    for _ in range(SPREAD_STEPS):
-        peaks = functional.max_pool2d(peaks * joined, 5, 1, 2)
-    belief = ((peaks - DOUBTFUL) / (CERTAIN - DOUBTFUL)).clamp(0, 1)
+    peaks = functional.avg_pool2d(chances, 4)[0, 0].cpu().numpy()
+    joined = functional.max_pool2d(chances, 4)[0, 0].cpu().numpy() > JOINED
+    labels = np.asarray(cv2.connectedComponents(grown(joined, 1).astype(np.uint8))[1], np.intp)
+    best = np.zeros(labels.max() + 1, np.float32)
+    np.maximum.at(best, labels[joined], peaks[joined])
+    beliefs = np.clip((best - DOUBTFUL) / (CERTAIN - DOUBTFUL), 0, 1)
+    belief = torch.from_numpy(beliefs[labels]).to(chances.device)[None, None]
     return chances * resized(belief, chances.shape[2:])
 
 
@@ -46,19 +49,18 @@ class Segmenter:
         self.head = device.prepare(_shipped(Head(), "head"))
         self.refiner = device.prepare(_shipped(Refiner(), "refiner"))
 
-    def logits(self, pictures: Tensor) -> Tensor:
-        """For the background and then each class, at the decoder's size."""
+    def logits(self, pictures: Tensor, tokens: int) -> Tensor:
+        """For the background and then each class, from about this many patches of each picture."""
         height, width = pictures.shape[2:]
-        scale = (TOKENS / (height * width)) ** 0.5
-        size = PATCH * round(height * scale), PATCH * round(width * scale)
+        scale = (tokens / (height * width)) ** 0.5
+        size = tuple(PATCH * max(round(side * scale), 1) for side in (height, width))
         pictures = self.device.for_network(resized(pictures, size))
         return self.head(self.backbone(pictures), pictures).float()
 
-    def find(self, pictures: Tensor, keep: Sequence[str]) -> Tensor:
-        """Rough mattes of the kept classes, at the decoder's size."""
-        chances = self.logits(pictures).softmax(1)
-        kept = torch.stack([chances[:, 1 + CLASSES.index(name)] for name in keep]).sum(0)
-        return without_doubtful_patches(kept[:, None])
+    def find(self, pictures: Tensor, keep: Sequence[str], tokens: int) -> Tensor:
+        """The chances of the kept classes, at the decoder's size."""
+        chances = self.logits(pictures, tokens).softmax(1)
+        return torch.stack([chances[:, 1 + CLASSES.index(name)] for name in keep]).sum(0)[:, None]
 
     def refine(self, pictures: Tensor, rough: Tensor) -> Tensor:
         precision = self.device.precision

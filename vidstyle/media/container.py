@@ -11,22 +11,36 @@ from vidstyle.errors import InputError
 
 # No playlists or concat lists: they name other files.
 FORMATS = "mov,matroska,avi,mpegts,mpeg,gif,mxf,flv,asf,ogg,dv,yuv4mpegpipe"
+MAX_SIDE, MAX_PIXELS = 16384, 120_000_000
+DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
 
 
 def damaged(path: Path, sign: str) -> InputError:
     return InputError(f"{path} is damaged ({sign}): copy or export it again")
 
 
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"cannot read {path}: {error.strerror}")
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
+        raise InputError(
+            f"{path} is {width}x{height}, past the limit of {MAX_SIDE} pixels a side and "
+            f"{MAX_PIXELS // 10**6} megapixels: scale it down"
+        )
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[InputContainer]:
     """FFmpeg's errors inside the block are put down to the film."""
-    options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+    allowed = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
     try:
         path.open("rb").close()
     except OSError as error:
-        raise InputError(f"cannot read the film {path}: {error.strerror}") from error
+        raise unreadable(path, error) from error
     try:
-        container = av.open(f"file:{path}", container_options=options)
+        container = av.open(f"file:{path}", "r", None, DECODER_LIMITS, allowed)
     except av.FFmpegError as error:
         raise InputError(
             f"{path} is not a video, or is incomplete: give a whole film, such as an MP4 or MOV"

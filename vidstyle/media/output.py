@@ -1,7 +1,8 @@
 """Where results go. Nothing is replaced unasked, and nothing appears until it is whole."""
 
+import filecmp
 import os
-import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,33 +11,34 @@ from pathlib import Path
 
 import av
 
+from vidstyle.cache import digest
 from vidstyle.errors import OutputError, UsageError
-
-_COUNTER = re.compile(r"%(\d{0,2})d|(#+)")
-
-
-def is_movie(path: Path) -> bool:
-    return path.suffix.lower() in (".mp4", ".mov")
+from vidstyle.media.sequence import Pattern, is_still
 
 
-def names_for(path: Path, frames: range) -> list[Path]:
-    """The files that a render to `path` writes: one movie, or a PNG for each source frame."""
-    if is_movie(path):
-        return [path]
-    if path.suffix.lower() != ".png":
+def names_for(path: Path, numbers: range, literal: bool = False) -> list[Path]:
+    """The files that a render to `path` writes. A `literal` name has no counter in it."""
+    if pattern := None if literal else Pattern.parse(path):
+        return [pattern.file(number) for number in numbers]
+    if is_still(path) and len(numbers) > 1:
         raise UsageError(
-            f"cannot write {path}: name an .mp4, a .mov, or a sequence like out/%05d.png"
-        )
-    if counters := list(_COUNTER.finditer(path.name)):
-        counter = counters[-1]
-        digits = len(counter[2]) if counter[2] else int(counter[1] or 0)
-        before, after = path.name[: counter.start()], path.name[counter.end() :]
-        return [path.with_name(f"{before}{number:0{digits}}{after}") for number in frames]
-    if len(frames) > 1:
-        raise UsageError(
-            f"{path} holds one frame, not {len(frames)}: number them, as in out/%05d.png"
+            f"{path} holds one frame, not {len(numbers)}: number them, as in out/%05d{path.suffix}"
         )
     return [path]
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """Errors inside the block are failures to write this path."""
+    try:
+        yield
+    except (OSError, av.FFmpegError) as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def sync(path: Path) -> None:
+    with path.open("r+b") as written:
+        os.fsync(written.fileno())
 
 
 @dataclass(frozen=True)
@@ -47,49 +49,68 @@ class Destination:
     overwrite: bool = False
     inputs: Sequence[Path] = ()
 
-    def check(self) -> None:
+    def check(self) -> "Destination":
         """Fail now, rather than after the work."""
-        with self._reporting(), self._scratch() as scratch:
-            self._refuse_to_destroy()
+        with blamed_on(self.files[0]), self._scratch() as scratch:
+            self._refuse_to_destroy([None] * len(self.files))
             Path(scratch, self.files[-1].name).touch()
+        return self
 
     @contextmanager
     def publishing(self) -> Iterator[list[Path]]:
-        """Yield a draft path for each file, and move them all into place if the block succeeds."""
-        with self._reporting(), self._scratch() as scratch:
+        """Yield a draft path for each file, and move them all into place if the block succeeds.
+
+        A file that already equals its draft is no obstacle, so a killed run can be repeated.
+        """
+        with blamed_on(self.files[0]), self._scratch() as scratch:
             drafts = [Path(scratch, file.name) for file in self.files]
             yield drafts
-            self._refuse_to_destroy()
+            self._refuse_to_destroy(drafts)
             self.files[0].parent.mkdir(parents=True, exist_ok=True)
             for draft in drafts:
-                with draft.open("r+b") as written:
-                    os.fsync(written.fileno())
+                sync(draft)
             for draft, file in zip(drafts, self.files, strict=True):
                 draft.replace(file)
 
-    def _refuse_to_destroy(self) -> None:
+    def write(self, data: bytes) -> None:
+        with self.publishing() as (draft,):
+            draft.write_bytes(data)
+
+    def sweep(self) -> None:
+        """Remove the drafts of runs that were killed outright."""
+        for folder in self.files[0].absolute().parents:
+            for scratch in folder.glob(f"{self._prefix}*.partial"):
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def _refuse_to_destroy(self, drafts: Sequence[Path | None]) -> None:
         # Resolved, since a path like new/../film.mp4 leads to a file only once its folder is made.
         folder = self.files[0].parent.resolve()
-        for file in filter(os.path.lexists, (folder / one.name for one in self.files)):
-            if file.exists() and any(one.exists() and file.samefile(one) for one in self.inputs):
+        inputs = {_identity(one) for one in self.inputs} - {None}
+        for file, draft in zip((folder / one.name for one in self.files), drafts, strict=True):
+            if not os.path.lexists(file):
+                continue
+            if _identity(file) in inputs:
                 raise OutputError(
                     f"{file} is an input, which is never replaced: choose another name"
                 )
             if file.exists() and not file.is_file():
                 raise OutputError(f"{file} is not a regular file: choose another name")
-            if not self.overwrite:
+            if not (
+                self.overwrite or (draft and file.exists() and filecmp.cmp(draft, file, False))
+            ):
                 raise OutputError(
                     f"{file} already exists: choose another name, or replace it with -y"
                 )
 
+    @property
+    def _prefix(self) -> str:
+        return f".vidstyle-{digest(str(self.files[0].absolute()))[:8]}-"
+
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
         # A rename is atomic only within one file system.
         folder = next(one for one in self.files[0].absolute().parents if one.exists())
-        return tempfile.TemporaryDirectory(".partial", ".vidstyle-", folder)
+        return tempfile.TemporaryDirectory(".partial", self._prefix, folder)
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, av.FFmpegError) as error:
-            raise OutputError(f"cannot write {self.files[0]}: {error.strerror}") from error
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None

@@ -1,43 +1,65 @@
-"""Decodes exactly the frames that are asked for, and turns them into upright RGB."""
+"""Decodes exactly the frames that are asked for."""
 
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
-from typing import cast
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import (
-    ColorPrimaries,
-    Colorspace,
-    ColorTrc,
-    Interpolation,
-    VideoReformatter,
-)
-from numpy.typing import NDArray
 
-from vidstyle.media.container import damaged, opened
+from vidstyle.errors import InputError
+from vidstyle.media.container import DECODER_LIMITS, damaged, opened
 from vidstyle.media.film import Film
 from vidstyle.media.filters import filtered
+from vidstyle.media.frame import PLAIN, Form, Frame
+from vidstyle.media.pixels import BT709_MATRIX, UNTAGGED, Picture, has_alpha
+from vidstyle.media.stills import decode_still
 
-Picture = NDArray[np.uint8]  # (H, W, 3) RGB, BT.709 primaries
 Pictures = Generator[Picture, None, None]
 
-UNTAGGED = 2
-# FFmpeg's default conversion is a level too dark.
-EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-HDR_TRANSFERS = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-WIDE_GAMUTS = (ColorPrimaries.BT2020, ColorPrimaries.SMPTE431, ColorPrimaries.SMPTE432)
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop WebM's alpha
 
 
-def read(film: Film, numbers: Iterable[int]) -> Pictures:
-    """The picture for each frame number. The numbers must not fall."""
-    reformatter = VideoReformatter()
+def decode(film: Film, numbers: Iterable[int]) -> Generator[Frame, None, None]:
+    """The numbers must not fall."""
+    if film.stream is None:
+        yield from (Frame(film, _still(film, number)) for number in numbers)
+        return
     with opened(film.path) as container:
-        for frame in _frames(film, container, numbers):
-            yield _upright(film, frame, reformatter)
+        yield from (Frame(film, frame) for frame in _frames(film, container, numbers))
+
+
+def read(film: Film, numbers: Iterable[int], form: Form = PLAIN, halvings: int = 0) -> Pictures:
+    yield from (frame.picture(form, halvings) for frame in decode(film, numbers))
+
+
+def frames_of(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """From where the container stands. Untagged frames get the matrix that players assume."""
+    decoder, tags = stream.cctx, {name.lower(): one for name, one in stream.metadata.items()}
+    if tags.get("alpha_mode") == "1" and stream.name in ALPHA_DECODERS:
+        decoder = av.VideoCodecContext.create(ALPHA_DECODERS[stream.name], "r")  # type: ignore[assignment]
+    if not decoder.is_open:
+        decoder.options = {**DECODER_LIMITS}
+    for packet in container.demux(stream):
+        for frame in decoder.decode(packet):
+            is_hd = frame.width >= 1280 or frame.height > 576
+            if frame.colorspace == UNTAGGED and is_hd and not frame.format.is_rgb:
+                frame.colorspace = BT709_MATRIX
+            yield frame
+
+
+def _still(film: Film, number: int) -> av.VideoFrame:
+    frame = decode_still(path := film.file_of(number))
+    size = (frame.height, frame.width) if film.turn.swap else (frame.width, frame.height)
+    if size != film.size:
+        raise InputError(
+            "{} is {}x{}, but the first frame is {}x{}: export it again".format(
+                path, *size, *film.size
+            )
+        )
+    if film.alpha and not has_alpha(frame.format):  # encoders drop the alpha of an opaque frame
+        return frame.reformat(format="gbrapf32le" if film.light else "gbrap16le")
+    return frame
 
 
 def _frames(
@@ -67,13 +89,13 @@ def _tick(frame: av.VideoFrame) -> int:
 
 def _decode_from(film: Film, container: InputContainer, tick: int) -> Iterator[av.VideoFrame]:
     """Frames from `tick` or earlier. A seek can land late, so back off until it does not."""
-    stream = container.streams[film.stream]
+    stream = container.streams[film.stream or 0]
     assert isinstance(stream, av.VideoStream)
     second = round(1 / film.timeline.time_base)
     back = 0
     while True:
         container.seek(tick - back, stream=stream)
-        frames = (frame for frame in container.decode(stream) if frame.pts is not None)
+        frames = (frame for frame in frames_of(container, stream) if frame.pts is not None)
         first = next(frames, None)
         if first is not None and _tick(first) <= tick:
             found = chain([first], frames)
@@ -88,30 +110,3 @@ def _deinterlaced(
 ) -> Iterator[av.VideoFrame]:
     steps = [("bwdif", "mode=send_frame:deint=interlaced"), ("settb", str(stream.time_base))]
     return filtered(frames, steps)
-
-
-def _upright(film: Film, frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
-    turn = film.turn
-    width, height = film.size[::-1] if turn.swap else film.size
-    is_hd = frame.width >= 1280 or frame.height > 576
-    is_wide = frame.color_trc in HDR_TRANSFERS or frame.color_primaries in WIDE_GAMUTS
-    planar = reformatter.reformat(
-        frame,
-        width,
-        height,
-        "gbrp",  # exact conversion to planes is twice as fast as to packed pixels
-        interpolation=EXACT,
-        src_colorspace=Colorspace.ITU709 if frame.colorspace == UNTAGGED and is_hd else None,
-        dst_color_trc=ColorTrc.BT709 if is_wide else None,
-        dst_color_primaries=ColorPrimaries.BT709 if is_wide else None,
-        threads=1,
-    )
-    planes = (
-        np.frombuffer(cast(bytes, one), np.uint8).reshape(height, -1)[:, :width]
-        for one in planar.planes
-    )
-    green, blue, red = planes
-    picture = cv2.merge([red, green, blue])
-    picture = picture.swapaxes(0, 1) if turn.swap else picture
-    picture = picture[:: -1 if turn.flip_y else 1, :: -1 if turn.flip_x else 1]
-    return np.ascontiguousarray(picture, np.uint8)

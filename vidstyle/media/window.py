@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidstyle.media.film import Film, Size
-from vidstyle.media.reader import Picture
+from vidstyle.media.film import Film
+from vidstyle.media.frame import Frame
+from vidstyle.media.pixels import Picture, Size
+from vidstyle.settings import CANVAS_AREA
 
 BLACK = 10  # a bar's lines stay this dark on average, ringing included
 PICTURE = 20  # a bar ends in lines this bright; a dark stage only fades
@@ -38,19 +40,28 @@ class Window:
         size = width - left - right, height - top - bottom
         return Window(top, left, size, self.pixel_aspect)
 
-    def crop(self, picture: Picture) -> Picture:
-        return picture[self.top :, self.left :][: self.size[1], : self.size[0]]
+    def crop(self, picture: Picture, halvings: int = 0) -> Picture:
+        """The window's part of a frame that was halved this many times."""
+        ends = (self.top, self.top + self.size[1]), (self.left, self.left + self.size[0])
+        return picture[
+            tuple(slice(-(-start >> halvings), stop >> halvings) for start, stop in ends)
+        ]
 
-    def scaled(self, area: float, multiple: int) -> Size:
+    def scaled(self, area: float, multiple: int = 2) -> Size:
         """A size of about this area with the window's shape in square pixels."""
         aspect = self.size[0] * self.pixel_aspect / self.size[1]
         aspect = min(max(aspect, 1 / MAX_ASPECT), MAX_ASPECT)
         width, height = (area * aspect) ** 0.5, (area / aspect) ** 0.5
         return round(width / multiple) * multiple, round(height / multiple) * multiple
 
-    def view(self, picture: Picture, size: Size) -> Picture:
-        """The window's part of a frame, at `size`."""
-        view: cv2.typing.MatLike = self.crop(picture)
+    def halvings(self, size: Size) -> int:
+        """How often a frame can be halved before the window is under this size."""
+        return max(min(self.size[0] // size[0], self.size[1] // size[1]).bit_length() - 1, 0)
+
+    def view(self, frame: Frame, size: Size, alone: bool = False) -> Picture:
+        """The window's part of a frame as bytes. Unless `alone`, views share one conversion."""
+        halvings = min(map(self.halvings, [size] if alone else [size, self.scaled(CANVAS_AREA)]))
+        view: cv2.typing.MatLike = self.crop(frame.picture(halvings=halvings), halvings)
         # Halving is many times faster than averaging areas of any other size.
         while view.shape[1] >= 2 * size[0] and view.shape[0] >= 2 * size[1]:
             view = cv2.resize(view, (view.shape[1] // 2, view.shape[0] // 2))

@@ -10,11 +10,11 @@ from safetensors.torch import load_file
 
 from vidstyle import hub
 from vidstyle.device import Device
+from vidstyle.moments import Moments
 from vidstyle.paint.features import Features
 from vidstyle.paint.lesson import Lesson
 from vidstyle.paint.network import PaintNetwork
 from vidstyle.paint.optimizer import Optimizer
-from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
 from vidstyle.progress import Progress, counted
 from vidstyle.settings import Settings

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vidstyle.device import Device
+from vidstyle.moments import Moments
 from vidstyle.paint import noise
 from vidstyle.paint.features import Features
 from vidstyle.paint.losses import StyleLoss
 from vidstyle.paint.network import NOISE_STRIDE, STRIDE
-from vidstyle.paint.palette import Moments
 from vidstyle.paint.scenes import Frame, Scenes
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
 

@@ -8,13 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.device import Device
+from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
 from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
 from vidstyle.paint.noise import noise_sheet
-from vidstyle.paint.palette import Moments, matched, matching
+from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, underpainted

@@ -6,9 +6,9 @@ from typing import Protocol
 from torch import Tensor
 
 from vidstyle.device import Device
+from vidstyle.moments import Moments
 from vidstyle.motion import Tracked
 from vidstyle.paint.network_painter import NetworkPainter
-from vidstyle.paint.palette import Moments
 from vidstyle.paint.style import Style
 from vidstyle.settings import Settings
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vidstyle.device import Device
-from vidstyle.paint.palette import Moments, matched, matching
+from vidstyle.moments import Moments
+from vidstyle.paint.palette import matched, matching
 
 GRADES = 16  # of lightness, of detail within each of those, and of warmth within each of those
 # Steps that never repeat and never bunch, through the three at once.

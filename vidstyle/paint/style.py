@@ -1,13 +1,14 @@
 """A fitted painting, and the .vstyle file that keeps it."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 
 from vidstyle.errors import InputError
@@ -35,19 +36,24 @@ class Style:
 
     @classmethod
     def load(cls, path: Path) -> "Style":
+        try:
+            with path.open("rb") as file:
+                return cls.from_bytes(file.read(MAX_BYTES), path)
+        except OSError as error:
+            raise InputError(f"cannot read the style {path}: {error.strerror}") from error
+
+    @classmethod
+    def from_bytes(cls, data: bytes, path: Path) -> "Style":
+        """`path` names it in messages."""
         unusable = InputError(
             f"{path} is not a whole .vstyle file: make it again with vidstyle fit"
         )
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise unusable
-            with safe_open(path, "pt") as file:
-                version = (file.metadata() or {}).get(FORMAT)
-                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        except OSError as error:
-            raise InputError(f"cannot read the style {path}: {error.strerror or error}") from error
-        except SafetensorError as error:
+            tensors = load(data)
+        except (SafetensorError, KeyError, ValueError) as error:
             raise unusable from error
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        version = (header.get("__metadata__") or {}).get(FORMAT)
         if version == "1":
             tensors["underpainting"] = torch.zeros(1, 1, dtype=torch.int8)
         elif version not in (VERSION, None):

@@ -4,27 +4,37 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.device import to_bytes
+from vidstyle.device import scaled_bytes
 
 SOFT_FROM = 1.3  # times the canvas's size, from which plain scaling looks soft
 STEEPNESS, HEIGHT, REPLACED = 1.8, 1.7, 1.2  # of an edge, in shares of the paint's fine detail
 
 
-def enlarged(paint: Tensor, size: tuple[int, ...]) -> Tensor:
-    """(1, 3, h, w) in 0..1 to (H, W, 3) bytes.
+def enlarged(paint: Tensor, pixels: Tensor) -> Tensor:
+    """(1, 3, h, w) in 0..1 to the shape and type of `pixels`, which is (H, W, 3).
 
     Scaling turns each edge into a ramp. So the fine detail is exaggerated before it, and cut off
     at its true height after it, which leaves a step and no halo.
     """
+    size = pixels.shape[:2]
+
+    def scaled(maps: Tensor) -> Tensor:
+        if pixels.dtype == torch.uint8:
+            return scaled_bytes(maps, size, "bicubic")
+        result = functional.interpolate(
+            maps, size, mode="bicubic", antialias=size[0] < maps.shape[2]
+        )
+        return result.clamp_(0, 1)[0].permute(1, 2, 0)
+
     times = (size[0] * size[1] / (paint.shape[2] * paint.shape[3])) ** 0.5
     if times < SOFT_FROM:
-        return _scaled(paint, size)
+        return scaled(paint)
     gray = (paint[:, :1] + paint[:, 1:2] + paint[:, 2:]) / 3
     gray = gray.lerp(_blurred(gray), 0.5)  # or the edges would follow the canvas's pixels
     detail = gray - _blurred(_blurred(gray))
     height = _blurred(detail.abs()).mul_(HEIGHT)
     offsets = detail * (STEEPNESS * times), -height, height
-    steep, low, high = (_scaled(paint + (one - REPLACED * detail), size) for one in offsets)
+    steep, low, high = (scaled(paint + (one - REPLACED * detail)) for one in offsets)
     return torch.minimum(torch.maximum(steep, low), high)
 
 
@@ -34,12 +44,3 @@ def _blurred(maps: Tensor) -> Tensor:
         length = maps.shape[axis] - 1
         maps = maps.narrow(axis, 0, length) + maps.narrow(axis, 1, length)
     return maps.div_(16)
-
-
-def _scaled(paint: Tensor, size: tuple[int, ...]) -> Tensor:
-    # Only a CPU can resize bytes, and it does so ten times as fast as floats.
-    if paint.is_cpu:
-        paint = to_bytes(paint).contiguous(memory_format=torch.channels_last)
-    shrinks = size[0] < paint.shape[2]
-    result = functional.interpolate(paint, size, mode="bicubic", antialias=shrinks)
-    return (result if paint.is_cpu else to_bytes(result))[0].permute(1, 2, 0)

@@ -4,8 +4,9 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from vidstyle.media.film import Size
-from vidstyle.media.reader import Picture, read
+from vidstyle.media.frame import Frame
+from vidstyle.media.pixels import Picture, Size
+from vidstyle.media.reader import decode
 from vidstyle.motion import FLOW_AREA, Field, Link, Tracked, Tracker
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
@@ -23,7 +24,7 @@ class Order:
 @dataclass
 class _Decoded:
     index: int
-    picture: Picture | None  # not kept for a lead-in
+    frame: Frame | None  # not kept for a lead-in
     views: dict[Size, Picture]
     back: Field | None = None
     forth: Field | None = None
@@ -32,8 +33,8 @@ class _Decoded:
 @contextmanager
 def feed(
     source: Source, shot: range, wanted: range, orders: Sequence[Order], machine: Machine
-) -> Iterator[tuple[Iterator[Picture], list[Iterator[Tracked]]]]:
-    """Yield the `wanted` pictures at full size, and the frames for each order."""
+) -> Iterator[tuple[Iterator[Frame], list[Iterator[Tracked]]]]:
+    """Yield the `wanted` frames, and the views for each order."""
     device, spans = machine.device, [wanted, *(order.frames for order in orders)]
     span = range(min(one.start for one in spans), max(one.stop for one in spans))
 
@@ -50,7 +51,7 @@ def feed(
         whole, *branches = fork(decoded, span.start, spans)
         sizes = [order.size for order in orders]
         yield (
-            (one.picture for one in whole if one.picture is not None),
+            (one.frame for one in whole if one.frame),
             list(map(tracked, branches, sizes)),
         )
 
@@ -60,11 +61,11 @@ def _decode(
 ) -> Generator[_Decoded, None, None]:
     window, tracker, held = source.window, Tracker(), None
     flow_size = window.scaled(FLOW_AREA, 2)
-    for index, picture in zip(span, read(source.film, shot[span.start : span.stop]), strict=True):
+    for index, frame in zip(span, decode(source.film, shot[span.start : span.stop]), strict=True):
         sizes = {order.size for order in orders if index in order.frames}
-        views = {size: window.view(picture, size) for size in sizes}
-        decoded = _Decoded(index, picture if index in wanted else None, views)
-        fields = tracker.step(window.view(picture, flow_size))
+        views = {size: window.view(frame, size) for size in sizes}
+        decoded = _Decoded(index, frame if index in wanted else None, views)
+        fields = tracker.step(window.view(frame, flow_size))
         if held and fields:
             decoded.back, held.forth = fields
             yield held

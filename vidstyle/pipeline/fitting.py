@@ -1,57 +1,68 @@
-"""Gets the style for some films: from the cache, or by fitting the painting to their frames."""
+"""Gets each shot's style: from its file, from the cache, or by fitting a painting to the film."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from vidstyle.device import Device
-from vidstyle.media.reader import Picture
+from vidstyle.cache import digest
+from vidstyle.device import choose
+from vidstyle.media.pixels import Picture
 from vidstyle.paint import fit
 from vidstyle.paint.style import Style
-from vidstyle.pipeline.cache import cached_style
-from vidstyle.pipeline.plan import Shot
+from vidstyle.pipeline.plan import Plan, Shot
+from vidstyle.pipeline.request import Request
 from vidstyle.pipeline.source import FILM_SAMPLES, Source
-from vidstyle.progress import Progress
-from vidstyle.settings import FIT, Settings
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.settings import Settings
 from vidstyle.timeline import spread
 
 MAX_SAMPLES = 4 * FILM_SAMPLES
 
 
-def fitted_style(
-    painting: Picture,
-    sources: Sequence[Source],
-    settings: Settings,
-    device: Device,
-    progress: Progress,
-) -> Style:
-    share = max(MAX_SAMPLES // len(sources), 1)
-    films = [one.samples[spread(range(len(one.samples)), share)] for one in sources]
-    recipe = f"{fit.RECIPE} {_recipe(settings)} {painting.shape}"
-    ingredients = [memoryview(recipe.encode()), painting.data, *(one.data for one in films)]
-    return cached_style(ingredients, lambda: fit.fit(painting, films, settings, device, progress))
+def recipe(painting: Picture, settings: Settings) -> str:
+    """A digest of all that a fit depends on, but the films."""
+    chosen = settings.effort, settings.balance, settings.seed
+    return digest(fit.RECIPE, chosen, painting.shape, painting.data)
 
 
-def shot_styles(
-    shots: Sequence[Shot],
-    models: Mapping[Path, Style | Picture],
-    source: Source,
-    device: Device,
-    progress: Progress,
-) -> dict[range, Style]:
-    """The style of each shot that is painted, by its frames. Shots that can share a fit do."""
-    fitted: dict[tuple[Path, str], Style] = {}
+def fitted(
+    painting: Picture, sources: Sequence[Source], settings: Settings, shop: Workshop
+) -> bytes:
+    """The content of a .vstyle file."""
 
-    def style_of(shot: Shot) -> Style:
-        model, key = models[shot.style], (shot.style, _recipe(shot.settings))
-        if isinstance(model, Style):
-            return model
-        if key not in fitted:
-            fitted[key] = fitted_style(model, [source], shot.settings, device, progress)
-        return fitted[key]
+    def run() -> bytes:
+        chosen = [sources[at] for at in spread(range(len(sources)), MAX_SAMPLES)]
+        share = MAX_SAMPLES // len(chosen)
+        films = [one[spread(range(len(one)), share)] for one in map(Source.samples, chosen)]
+        return fit.fit(painting, films, settings, choose(settings.device), shop.progress).to_bytes()
 
-    return {shot.frames: style_of(shot) for shot in shots if shot.settings.strength}
+    key = digest(recipe(painting, settings), *(one.film.digest for one in sources))
+    return shop.cache.remember("styles", key, run)
 
 
-def _recipe(settings: Settings) -> str:
-    fields = Settings.model_fields.items()
-    return settings.model_dump_json(include={name for name, one in fields if one.title == FIT})
+def with_styles(plan: Plan, request: Request, shop: Workshop) -> Plan:
+    """Shots that can share a fit do."""
+    styles = {}
+
+    @cache
+    def stored(path: Path, settings: Settings) -> str:
+        model = request.styles[path]
+        data = (
+            model.to_bytes()
+            if isinstance(model, Style)
+            else fitted(model, [plan.source], settings, shop)
+        )
+        styles[key := digest(data)] = data
+        return key
+
+    def styled(shot: Shot) -> Shot:
+        if not (shot.settings.strength and request.style):
+            return shot
+        own = {name: getattr(shot.settings, name) for name in ("effort", "balance", "seed")}
+        path = request.looks.style_for(shot.frames, request.style)
+        return shot.model_copy(
+            update={"style": stored(path, request.settings.model_copy(update=own))}
+        )
+
+    return replace(plan, shots=list(map(styled, plan.shots)), styles=styles)

@@ -3,17 +3,19 @@
 from vidstyle.color import rules
 from vidstyle.color.cube import cube_text, lattice
 from vidstyle.color.space import ranked
-from vidstyle.media.reader import Picture
+from vidstyle.color.table import ranking_of
+from vidstyle.media.pixels import Picture
 from vidstyle.paint.style import Style
 from vidstyle.pipeline.plan import Shot
 
 
-def shot_cube(shot: Shot, style: Style | Picture) -> str:
+def shot_cube(shot: Shot, numbers: range, style: Style | Picture) -> str:
     """What a render does to the subject in this shot. It needs no fit."""
     colors, settings = lattice(), shot.settings
-    if shot.ranking:
+    if shot.subject_colors:
         rule = rules.paper if settings.color == "paper" else rules.harmonize
         palette = ranked(style.painting if isinstance(style, Style) else style)
-        change = settings.color_strength * (rule(colors, shot.ranking, palette) - colors)
+        moved = rule(colors, ranking_of(shot.subject_colors), palette)
+        change = settings.color_strength * (moved - colors)
         colors += settings.strength * ((colors + change).clip(0, 1) - colors)
-    return cube_text(f"vidstyle, frames {shot.frames[0]} to {shot.frames[-1]}", colors)
+    return cube_text(f"vidstyle, frames {numbers[0]} to {numbers[-1]}", colors)

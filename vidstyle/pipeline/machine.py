@@ -1,22 +1,28 @@
 """The device, models and threads: what rendering a plan takes, but a plan does not hold."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 
 from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.settings import Settings
 from vidstyle.streams import Worker
 
+_load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks share one load
+
 
 @dataclass(frozen=True)
 class Machine:
     device: Device
-    segmenter: Segmenter | None
+    models: Path | None = None
     decoding: Worker = field(default_factory=Worker)
     matting: Worker = field(default_factory=Worker)
 
     @classmethod
-    def start(cls, settings: Settings, segments: bool) -> "Machine":
-        """Load now, so that a missing model is reported before a fit rather than after it."""
-        device = choose(settings.device, settings.batch_size)
-        return cls(device, Segmenter(device, settings.models) if segments else None)
+    def start(cls, settings: Settings) -> "Machine":
+        return cls(choose(settings.device, settings.batch_size), settings.models)
+
+    @property
+    def segmenter(self) -> Segmenter:
+        return _load_segmenter(self.device, self.models)

@@ -1,75 +1,46 @@
-"""Decides everything that a frame depends on, in a way that no range can change."""
+"""Everything that a frame depends on. No range can change it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
-import numpy as np
-import torch
+from pydantic import BaseModel, ConfigDict
 
-from vidstyle.color.space import Ranking
-from vidstyle.color.table import shot_ranking
-from vidstyle.device import download
-from vidstyle.media.reader import Picture
-from vidstyle.motion import resized
-from vidstyle.paint.palette import Moments
-from vidstyle.paint.style import Style
-from vidstyle.pipeline.looks import Looks
-from vidstyle.pipeline.machine import Machine
+from vidstyle.media.film import Film
+from vidstyle.media.mattes import MatteClip
 from vidstyle.pipeline.source import Source
-from vidstyle.progress import Progress, counted
 from vidstyle.settings import Settings
-from vidstyle.timeline import spread
-
-SAMPLE_AREA = 600 * 338
-FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES = 24, 6
 
 
-@dataclass(frozen=True)
-class Shot:
-    frames: range
-    style: Path  # a painting or a .vstyle
+class Shot(BaseModel):
+    """Plain data, with files known by their digests, so that a job folder can hold it."""
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    start: int
+    stop: int
     settings: Settings
-    colors: Moments  # as the painter is to take them
-    ranking: Ranking | None  # the CDF for the subject's colors; None leaves them alone
+    matte: MatteClip | None = None
+    added: tuple[MatteClip, ...] = ()
+    subtracted: tuple[MatteClip, ...] = ()
+    colors: tuple[float, ...] = ()  # Moments, as the painter is to take them
+    subject_colors: bytes = b""  # for the CDF; with none, the subject's color is left alone
+    style: str = ""  # none at strength 0
+
+    @property
+    def frames(self) -> range:
+        return range(self.start, self.stop)
+
+    @property
+    def keeps_subject(self) -> bool:
+        return self.settings.strength > 0 and self.settings.mode != "global"
+
+    def segments(self, for_mattes: bool) -> bool:
+        return self.matte is None and (for_mattes or self.keeps_subject)
 
 
 @dataclass(frozen=True)
 class Plan:
     source: Source
     shots: Sequence[Shot]  # only those that the planned range lies in
-    styles: Mapping[range, Style]  # by a shot's frames; a shot at strength 0 has none
-
-
-def measure_shots(
-    source: Source, frames: range, style: Path, looks: Looks, machine: Machine, progress: Progress
-) -> list[Shot]:
-    size = source.window.scaled(SAMPLE_AREA, 2)
-    film_colors = Moments.of(source.samples)
-    spans = source.shots(frames, progress)
-    picks = [
-        spread(span, min(2 + len(span) // FRAMES_A_SAMPLE, MAX_SHOT_SAMPLES)) for span in spans
-    ]
-    views = source.views([number for numbers in picks for number in numbers], size)
-    shots = []
-    for span, numbers in counted(
-        zip(spans, picks, strict=True), "Measuring shots", len(spans), progress
-    ):
-        samples, settings = np.stack(list(islice(views, len(numbers)))), looks.settings_for(span)
-        colors = Moments.of(samples).within(film_colors)
-        ranking = _ranking(samples, settings, machine)
-        shots.append(Shot(span, looks.style_for(span, style), settings, colors, ranking))
-    return shots
-
-
-@torch.inference_mode()
-def _ranking(samples: Picture, settings: Settings, machine: Machine) -> Ranking | None:
-    if not settings.recolors:
-        return None
-    if settings.color == "paper":
-        return shot_ranking(samples)
-    assert machine.segmenter
-    batches = machine.device.upload(samples).split(machine.device.batch_size)
-    mattes = torch.cat([machine.segmenter.find(batch, settings.keep) for batch in batches])
-    return shot_ranking(samples, download(resized(mattes, samples.shape[1:3])))
+    styles: Mapping[str, bytes]
+    mattes: Mapping[str, Film]

@@ -1,52 +1,75 @@
-"""A film with what is known of it as a whole: its window, and sample frames from end to end."""
+"""A film with what is known of it as a whole: its window, and its colors from end to end."""
 
+import json
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
-from vidstyle.media.film import Film, Size
-from vidstyle.media.reader import Picture, read
+from vidstyle.cache import Cache, digest
+from vidstyle.errors import UsageError
+from vidstyle.hub import checksum
+from vidstyle.media.film import Film
+from vidstyle.media.lut import read_lut
+from vidstyle.media.pixels import Picture, Size
+from vidstyle.media.probe import probe
+from vidstyle.media.reader import decode
 from vidstyle.media.window import Window
-from vidstyle.progress import Progress, counted
-from vidstyle.settings import CANVAS_AREA
-from vidstyle.shots.cuts import THUMBNAIL
-from vidstyle.shots.search import shots_over
+from vidstyle.moments import Moments
+from vidstyle.pipeline.version import renderer
+from vidstyle.settings import CANVAS_AREA, Settings
 
 FILM_SAMPLES = 24
+
+
+def open_film(path: Path, settings: Settings, *caches: Cache) -> Film:
+    film = probe(path, settings.fps, *caches)
+    if settings.fps and film.timeline.rate != settings.fps:
+        raise UsageError(f"{path} has its own timing, which is kept: --fps is for sequences")
+    if settings.input_lut:
+        lut, content = read_lut(settings.input_lut), checksum(settings.input_lut)
+        return replace(film, lut=lut, digest=digest(film.digest, content))
+    return film
 
 
 @dataclass(frozen=True)
 class Source:
     film: Film
     window: Window
-    samples: Picture  # (N, H, W, 3) at the canvas's size, the same whatever range is rendered
 
     @classmethod
-    def of(cls, film: Film) -> "Source":
-        whole, numbers = Window.whole(film), _sample_numbers(film)
-        samples = []
+    def surveyed(cls, film: Film, cache: Cache) -> "tuple[Source, Moments]":
+        key = digest("survey", renderer(), film.digest)
+        (top, left, size, aspect), colors = json.loads(
+            cache.remember("films", key, lambda: _survey(film))
+        )
+        return cls(film, Window(top, left, tuple(size), aspect)), Moments.from_numbers(colors)
 
-        def kept(picture: Picture) -> Picture:
-            samples.append(whole.view(picture, whole.scaled(CANVAS_AREA, 2)))
-            return picture
-
-        window = whole.inside_bars(map(kept, read(film, numbers)))
-        if window != whole:  # reading again costs less than holding every sample at full size
-            size = window.scaled(CANVAS_AREA, 2)
-            samples = [window.view(picture, size) for picture in read(film, numbers)]
-        return cls(film, window, np.stack(samples))
+    def samples(self) -> Picture:
+        """(N, H, W, 3) at the canvas's size, the same whatever range is rendered."""
+        return np.stack(
+            list(self.views(_sample_numbers(self.film), self.window.scaled(CANVAS_AREA)))
+        )
 
     def views(self, numbers: Iterable[int], size: Size) -> Iterator[Picture]:
-        return (self.window.view(picture, size) for picture in read(self.film, numbers))
+        return (self.window.view(frame, size, alone=True) for frame in decode(self.film, numbers))
 
-    def shots(self, frames: range, progress: Progress) -> list[range]:
-        def thumbnails(seen: range) -> Iterator[Picture]:
-            return counted(self.views(seen, THUMBNAIL), "Finding cuts", len(seen), progress)
 
-        return shots_over(frames, len(self.film.timeline), thumbnails)
+def _survey(film: Film) -> bytes:
+    whole, samples = Window.whole(film), []
+
+    def pictures() -> Iterator[Picture]:
+        for frame in decode(film, _sample_numbers(film)):
+            samples.append(whole.view(frame, whole.scaled(CANVAS_AREA)))
+            yield frame.picture()
+
+    window = whole.inside_bars(pictures())
+    # Reading again costs less than holding every sample at full size.
+    colors = Moments.of(np.stack(samples) if window == whole else Source(film, window).samples())
+    return json.dumps([astuple(window), colors.numbers]).encode()
 
 
 def _sample_numbers(film: Film) -> list[int]:

@@ -1,0 +1,191 @@
+"""Several films with one look."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidstyle.api.running import Runner, checked, running
+from vidstyle.api.targets import Name, Result, Target, Targets, default_target, targets_for
+from vidstyle.cache import Cache, digest
+from vidstyle.config import resolve
+from vidstyle.errors import InputError, OutputError, UsageError, VidstyleError
+from vidstyle.media.encoding import WRITTEN_SUFFIXES
+from vidstyle.media.output import Destination, names_for
+from vidstyle.media.painting import read_painting
+from vidstyle.media.sequence import Pattern, is_still, listed
+from vidstyle.pipeline.request import STYLE_SUFFIX, Cut, Request, is_style, read_style
+from vidstyle.pipeline.source import Source
+from vidstyle.progress import Progress, silent
+from vidstyle.settings import FOR_SHOTS, INPUT, OUTPUT
+from vidstyle.timeline import Position
+
+NAME = "{name}"
+MOVIE_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mxf", ".ts", ".mts", ".m2ts"),
+    *(".mpg", ".mpeg", ".vob", ".wmv", ".flv", ".ogv", ".dv", ".y4m", ".gif", ".3gp"),
+)
+
+
+@dataclass
+class Outcome:
+    """One film's result, or its error."""
+
+    film: Path
+    result: Result | None = None
+    error: VidstyleError | None = None
+    skipped: bool = False  # an earlier run had made the same output
+
+
+@dataclass
+class Batch:
+    style: Path  # that the films were painted with
+    films: list[Outcome] = field(default_factory=list)
+
+
+def is_batch(films: Sequence[Name], output: Name | None) -> bool:
+    """Whether these names mean more than one film and its file."""
+    first, text = Path(films[0]), str(output or "")
+    is_folder = text.endswith(("/", "\\")) or (text and Path(text).is_dir())
+    return len(films) > 1 or bool(is_folder) or (first.is_dir() and not _is_sequence(first))
+
+
+def stylize_all(
+    films: Sequence[Name],
+    style: Name,
+    output: Name = ".",
+    *,
+    matte_out: Name | None = None,
+    start: Position | None = None,
+    end: Position | None = None,
+    handles: int = 0,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Batch:
+    """Repaint films, and the films in folders, with one fit. A bad film does not stop the rest.
+
+    `output` is a folder, or like `matte_out` a name with {name} in it for each film's own.
+    """
+    chosen, cut, cache = resolve(config, **settings), Cut(start, end, handles), Cache.of_user()
+    painting, template = Path(style), Path(output)
+    _check_templates(template, matte_out)
+    read_style(painting)  # its faults are not any one film's
+    batch = Batch(
+        painting, [Outcome(film) for name in films for film in _films_at(Path(name), painting)]
+    )
+    ready: list[tuple[Outcome, Targets]] = []
+    for outcome in batch.films:
+        with _noting(outcome):
+            request = Request.of(outcome.film, painting, chosen, cut, cache)
+            own = Target(_named(template, request)) if NAME in str(template) else None
+            own = own or default_target(request, painting, cut, template)
+            if clash := next((one for one, t in ready if t.named["picture"] == own), None):
+                raise OutputError(f"{clash.film} would be written to {own.path} too: rename one")
+            ready.append(
+                (outcome, targets_for(request, own, matte_out and _named(Path(matte_out), request)))
+            )
+    with running(chosen.settings, progress, workers, scheduler) as runner:
+        if ready and not is_style(painting) and chosen.settings.strength:
+            folder = next(one for one in (template, *template.parents) if NAME not in str(one))
+            batch.style = _shared_style(painting, folder, ready, runner)
+        for outcome, targets in ready:
+            with _noting(outcome):
+                styles = {**targets.request.styles, painting: read_style(batch.style)}
+                own_targets = replace(targets, request=replace(targets.request, styles=styles))
+                _deliver(outcome, own_targets, overwrite, runner)
+    return batch
+
+
+def _check_templates(output: Path, matte_out: Name | None) -> None:
+    is_file = output.suffix.lower() in WRITTEN_SUFFIXES and not output.is_dir()
+    for name in filter(None, [is_file and output, matte_out]):
+        if NAME not in str(name):
+            raise UsageError(
+                f"several films cannot all be {name}: put {NAME} in it, or name a folder"
+            )
+
+
+def _named(template: Path, request: Request) -> Path:
+    return Path(str(template).replace(NAME, request.film.stem))
+
+
+def _is_sequence(folder: Path) -> bool:
+    has_movies = any(one.suffix.lower() in MOVIE_SUFFIXES for one in listed(folder))
+    return not has_movies and Pattern.filling(folder) is not None
+
+
+def _films_at(path: Path, style: Path) -> list[Path]:
+    """A folder's movies, or else its stills, without what an earlier run wrote there."""
+    if not path.is_dir() or _is_sequence(path):
+        return [path]
+    files = [one for one in listed(path) if f".{style.stem}." not in one.name and not one.is_dir()]
+    movies = [one for one in files if one.suffix.lower() in MOVIE_SUFFIXES]
+    stills = [one for one in files if is_still(one) and one.resolve() != style.resolve()]
+    if not (movies or stills):
+        raise InputError(f"{path} holds no films: name the folder that does")
+    return movies or stills
+
+
+@contextmanager
+def _noting(outcome: Outcome) -> Iterator[None]:
+    try:
+        yield
+    except VidstyleError as error:
+        outcome.error = error
+
+
+def _shared_style(
+    painting: Path, folder: Path, ready: Sequence[tuple[Outcome, Targets]], runner: Runner
+) -> Path:
+    """The fit that is saved with the outputs, under a name that no other fit has."""
+    from vidstyle.pipeline.fitting import fitted, recipe
+
+    settings, picture = ready[0][1].request.settings, read_painting(painting)
+    path = folder / f"{painting.stem}.{recipe(picture, settings)[:8]}{STYLE_SUFFIX}"
+    if path.exists():
+        return path
+    destination, sources = Destination([path]).check(), []
+    for outcome, targets in ready:
+        with _noting(outcome):
+            sources.append(Source.surveyed(targets.request.film, runner.shop.cache)[0])
+    if not sources:
+        return painting
+    destination.write(fitted(picture, sources, settings, runner.shop))
+    return path
+
+
+def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner) -> None:
+    request, cache = targets.request, runner.shop.cache
+    numbers = request.film.timeline.numbered(request.frames)
+    files = [one for t in targets.named.values() for one in names_for(t.path, numbers, t.literal)]
+
+    def key() -> str:
+        settings = (
+            request.settings.only(*FOR_SHOTS, INPUT, OUTPUT),
+            request.looks.entries,
+            request.cuts,
+        )
+        inputs = [one.digest for one in (request.film, *request.mattes.values())]
+        styles = [
+            one.data if isinstance(one, np.ndarray) else one.to_bytes()
+            for one in request.styles.values()
+        ]
+        stamps = [(s.st_size, s.st_mtime_ns) for s in (one.stat() for one in files if one.exists())]
+        return digest(settings, request.frames, inputs, *styles, len(files), stamps)
+
+    if not overwrite and cache.get("outputs", key()):
+        paths = targets.paths
+        outcome.result, outcome.skipped = (
+            Result(paths["picture"], numbers, (), paths.get("matte")),
+            True,
+        )
+        return
+    outcome.result, outcome.error = runner.deliver(checked(targets, overwrite), overwrite), None
+    cache.put("outputs", key(), b"made")

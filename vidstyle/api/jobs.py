@@ -1,0 +1,127 @@
+"""The steps of a job on a farm: plan, work, status and join."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from vidstyle import hub
+from vidstyle.api.running import FARM_CHUNK, running
+from vidstyle.api.setup import copy_model
+from vidstyle.api.targets import Name, Result, Target, default_target, targets_for
+from vidstyle.cache import Cache
+from vidstyle.config import resolve
+from vidstyle.errors import OutputError, UsageError
+from vidstyle.farm import templates
+from vidstyle.farm.job import MODELS, STORE, Job
+from vidstyle.farm.join import join
+from vidstyle.farm.status import Status, status_of
+from vidstyle.media.output import Destination
+from vidstyle.media.sequence import listed
+from vidstyle.pipeline.request import Cut, Request
+from vidstyle.progress import Progress, silent
+from vidstyle.settings import MACHINE
+from vidstyle.timeline import Position
+
+
+def plan_job(
+    film: Name,
+    style: Name,
+    folder: Name,
+    output: Name | None = None,
+    *,
+    chunk: int | None = None,
+    matte_out: Name | None = None,
+    start: Position | None = None,
+    end: Position | None = None,
+    handles: int = 0,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Status:
+    """Write a job folder, with descriptions of it for OpenJD and Slurm."""
+    place, cut = Path(folder), Cut(start, end, handles)
+    if (chunk := FARM_CHUNK if chunk is None else chunk) < 1:
+        raise UsageError(f"chunk cannot be {chunk}: give a number of frames from 1")
+    if place.exists() and not (place / STORE).is_dir() and (place.is_file() or listed(place)):
+        raise OutputError(f"{place} holds other files than a job's: name a new folder")
+    Destination([place / templates.SLURM], overwrite=True).check()
+    request = Request.of(Path(film), Path(style), resolve(config, **settings), cut, Cache.of_user())
+    picture = Target(Path(output)) if output else default_target(request, Path(style), cut)
+    targets = targets_for(request, picture, matte_out).check(overwrite)
+    with running(request.settings, progress, workers, scheduler) as runner:
+        job = runner.plan(targets, place, overwrite, chunk)
+    chunks = job.record.chunks
+    if any(shot.segments(matte_out is not None) for shot in job.plan_for(chunks).shots):
+        copy_model(hub.DINOV2, request.settings.models, place / MODELS)  # workers need no network
+    Destination([place / templates.OPENJD], True).write(
+        templates.openjd_template(len(chunks)).encode()
+    )
+    with Destination([place / templates.SLURM], True).publishing() as (draft,):
+        draft.write_text(templates.slurm_script(len(chunks)), encoding="utf-8", newline="\n")
+        draft.chmod(0o755)
+    return status_of(job)
+
+
+def work_job(
+    folder: Name,
+    chunks: Iterable[int] | None = None,
+    *,
+    film: Name | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> list[int]:
+    """Render these chunks, or all of them. Returns those that were not done already."""
+    machine, job = (
+        resolve(**settings).settings,
+        Job.open(Path(folder), Path(film) if film else None),
+    )
+    if machine.only(MACHINE) != machine.model_copy(update={"models": None}):
+        raise UsageError(
+            "the plan fixes the look: a worker takes only device, batch_size and models"
+        )
+    every = range(len(job.record.chunks))
+    numbers = []
+    for number in every if chunks is None else chunks:
+        if number not in every:
+            raise UsageError(f"there is no chunk {number}: this job has chunks 0 to {every[-1]}")
+        numbers.append(number)
+    job.plan_for([])
+    with running(machine, progress, workers, scheduler) as runner:
+        return runner.work(job, sorted(set(numbers)), machine)
+
+
+def job_status(folder: Name) -> Status:
+    """Which chunks are done, missing and failed. It does not read the film."""
+    return status_of(Job.open(Path(folder)))
+
+
+def join_job(
+    folder: Name,
+    output: Name | None = None,
+    *,
+    film: Name | None = None,
+    overwrite: bool = False,
+    wait: float = 0,
+    progress: Progress = silent,
+) -> Result:
+    """Assemble the chunks, waiting up to `wait` seconds for missing ones. The job is kept."""
+    job = Job.open(Path(folder), Path(film) if film else None)
+    given, suffix = (
+        {"picture": Path(output)} if output else {},
+        job.record.outputs["picture"].encoding.suffix,
+    )
+    if output and Path(output).suffix.lower() != suffix:
+        raise UsageError(f"cannot write {output}: this job was encoded for a {suffix} file")
+    names = job.record.outputs
+    join(
+        job,
+        {name: job.destination(name, overwrite, given.get(name)) for name in names},
+        progress,
+        wait,
+    )
+    return Result.of(job, {name: given.get(name) or job.output_path(name) for name in names})

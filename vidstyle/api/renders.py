@@ -1,0 +1,86 @@
+"""One film, from file to file or into another program."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vidstyle.api.running import checked, running
+from vidstyle.api.targets import Name, Result, Target, default_target, targets_for
+from vidstyle.cache import Cache
+from vidstyle.config import resolve
+from vidstyle.media.pixels import Picture
+from vidstyle.pipeline.planning import make_plan
+from vidstyle.pipeline.render import Wish, render
+from vidstyle.pipeline.request import Cut, Request
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress, counted, silent
+from vidstyle.timeline import Position
+
+
+def stylize(
+    film: Name,
+    style: Name,
+    output: Name | None = None,
+    *,
+    matte_out: Name | None = None,
+    start: Position | None = None,
+    end: Position | None = None,
+    handles: int = 0,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Result:
+    """Repaint a film in the style of a painting or a .vstyle file.
+
+    `start` and `end` are frame numbers, times such as "12.5s" or timecodes, and `end` is included.
+    Other keywords are settings, which beat those of `config`. A render that was stopped carries on.
+    """
+    cut = Cut(start, end, handles)
+    request = Request.of(Path(film), Path(style), resolve(config, **settings), cut, Cache.of_user())
+    picture = Target(Path(output)) if output else default_target(request, Path(style), cut)
+    targets = checked(targets_for(request, picture, matte_out), overwrite)
+    with running(request.settings, progress, workers, scheduler) as runner:
+        return runner.deliver(targets, overwrite)
+
+
+def extract_matte(
+    film: Name,
+    output: Name,
+    *,
+    start: Position | None = None,
+    end: Position | None = None,
+    handles: int = 0,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Result:
+    """Write a film's mattes: gray, white on what is kept."""
+    cut = Cut(start, end, handles)
+    request = Request.of(Path(film), None, resolve(config, **settings), cut, Cache.of_user())
+    targets = checked(targets_for(request, None, output), overwrite)
+    with running(request.settings, progress, workers, scheduler) as runner:
+        return runner.deliver(targets, overwrite)
+
+
+def frames(
+    film: Name,
+    style: Name,
+    *,
+    start: Position | None = None,
+    end: Position | None = None,
+    config: str | Path | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Iterator[Picture]:
+    """The frames that `stylize` would encode, as (height, width, 3) arrays of RGB bytes."""
+    shop, chosen = Workshop(Cache.of_user(), progress), resolve(config, **settings)
+    request = Request.of(Path(film), Path(style), chosen, Cut(start, end), shop.cache)
+    made = render(make_plan(request, shop), request.frames, Wish(), request.settings)
+    shown = counted(made, "Rendering", len(request.frames), progress)
+    return (one.picture for one in shown if one.picture is not None)

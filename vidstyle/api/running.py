@@ -1,0 +1,79 @@
+"""Takes a checked request from its plan to its finished outputs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidstyle.api.targets import Result, Targets
+from vidstyle.cache import Cache
+from vidstyle.farm import local
+from vidstyle.farm.cluster import Cluster, connected
+from vidstyle.farm.job import Job
+from vidstyle.farm.join import join
+from vidstyle.farm.work import render_chunks, unfinished
+from vidstyle.media.output import blamed_on
+from vidstyle.pipeline.planning import make_plan
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress
+from vidstyle.settings import Settings
+
+FARM_CHUNK = 720  # frames: a worker's start and lead-in then cost under a tenth
+LOCAL_CHUNK = (
+    240  # one process has no lead-in between chunks, so they only bound what a crash loses
+)
+LEAST_CHUNK = 48
+
+
+@dataclass(frozen=True)
+class Runner:
+    shop: Workshop
+    cluster: Cluster | None
+
+    def plan(self, targets: Targets, folder: Path, overwrite: bool, chunk: int) -> Job:
+        plan = make_plan(targets.request, self.shop, for_mattes="matte" in targets.named)
+        return Job.create(folder, targets.request, plan, targets.outputs(folder), overwrite, chunk)
+
+    def work(self, job: Job, numbers: Sequence[int], settings: Settings) -> list[int]:
+        """Returns the chunks that were not done already."""
+        if numbers := unfinished(job, numbers):
+            render = self.cluster.render if self.cluster else render_chunks
+            render(job, numbers, settings, self.shop.progress)
+        return list(numbers)
+
+    def deliver(self, targets: Targets, overwrite: bool) -> Result:
+        request, folder = targets.request, hidden_folder(targets)
+        size = LOCAL_CHUNK
+        if self.cluster:  # as many chunks for each worker
+            rounds = -(-len(request.frames) // (FARM_CHUNK * self.cluster.size))
+            size = max(-(-len(request.frames) // (rounds * self.cluster.size)), LEAST_CHUNK)
+        with local.tidied(folder):
+            job = self.plan(targets, folder, overwrite, size)
+            self.work(job, range(len(job.record.chunks)), request.settings)
+            with blamed_on(folder):
+                (folder / local.JOINING).touch()
+            join(
+                job,
+                {name: job.destination(name, overwrite) for name in targets.named},
+                self.shop.progress,
+            )
+            return Result.of(job, targets.paths)
+
+
+def hidden_folder(targets: Targets) -> Path:
+    return local.folder_for(next(iter(targets.paths.values())))
+
+
+def checked(targets: Targets, overwrite: bool) -> Targets:
+    """A run that was killed while publishing may find its own files. The join then decides."""
+    return targets.check(overwrite or (hidden_folder(targets) / local.JOINING).exists())
+
+
+@contextmanager
+def running(
+    settings: Settings, progress: Progress, workers: int | None = None, scheduler: str | None = None
+) -> Iterator[Runner]:
+    with connected(workers, scheduler, settings.device) as cluster:
+        yield Runner(
+            Workshop(Cache.of_user(), progress, cluster.spread if cluster else map), cluster
+        )

@@ -1,0 +1,79 @@
+"""Getting a machine ready, and reporting on it."""
+
+import platform
+import shutil
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import av
+
+from vidstyle import hub
+from vidstyle.api.targets import Name
+from vidstyle.cache import Cache
+from vidstyle.config import resolve
+from vidstyle.errors import ModelError
+from vidstyle.media.encoding import encoders
+from vidstyle.media.output import Destination
+from vidstyle.pipeline.version import renderer
+
+
+def download_models(folder: Name | None = None) -> list[Path]:
+    """Fetch every pretrained model, and put it in a folder for the setting `models` if given."""
+    if folder is None:
+        return [hub.locate(model) for model in hub.MODELS]
+    return [copy_model(model, None, Path(folder)) for model in hub.MODELS]
+
+
+def copy_model(model: hub.Model, source: Path | None, folder: Path) -> Path:
+    try:
+        return hub.locate(model, folder)
+    except ModelError:
+        path = folder / model.repo / hub.FILE_NAME
+    with Destination([path], overwrite=True).check().publishing() as (draft,):
+        shutil.copyfile(hub.locate(model, source), draft)
+    return path
+
+
+def diagnosis(config: str | None = None, **given: Any) -> dict[str, object]:
+    import torch
+
+    from vidstyle.device import choose
+
+    settings, cache = resolve(config, **given).settings, Cache.of_user()
+    device, held = (
+        choose(settings.device, settings.batch_size),
+        sum(map(sum, cache.sizes().values())),
+    )
+    is_cuda = device.place.type == "cuda"
+    detail = (
+        torch.cuda.get_device_name(device.place)
+        if is_cuda
+        else f"{torch.get_num_threads()} threads"
+    )
+    libraries = {name: version(name) for name in ("torch", "av")}
+    return {
+        "version": {
+            "vidstyle": renderer(),
+            "Python": platform.python_version(),
+            **libraries,
+            "FFmpeg": av.ffmpeg_version_info,
+        },
+        "device": f"{device.place} ({detail})",
+        "precision": str(device.precision).removeprefix("torch."),
+        "codec": {codec: ", ".join(names) or "missing" for codec, names in encoders().items()},
+        "model": {model.repo: _state(model, settings.models) for model in hub.MODELS},
+        "cache": f"{cache.folder} ({held / 2**20:.0f} of {cache.limit / 2**20:.0f} MB)",
+        "dask": version("distributed") if find_spec("distributed") else "not installed",
+    }
+
+
+def _state(model: hub.Model, folder: Path | None) -> str:
+    try:
+        is_here = folder or hub.cached(model)
+        return (
+            str(hub.locate(model, folder)) if is_here else "not downloaded: run vidstyle download"
+        )
+    except ModelError as error:
+        return str(error)

@@ -1,0 +1,105 @@
+"""Jobs that make no film: fits, color tables and shot lists."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from vidstyle.api.targets import Name
+from vidstyle.cache import Cache
+from vidstyle.config import resolve
+from vidstyle.errors import UsageError
+from vidstyle.media.output import Destination
+from vidstyle.media.painting import read_painting
+from vidstyle.pipeline.plan import Plan
+from vidstyle.pipeline.planning import shots_of
+from vidstyle.pipeline.request import STYLE_SUFFIX, Cut, Request, is_style
+from vidstyle.pipeline.source import Source, open_film
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress, silent
+from vidstyle.timeline import Position
+
+
+def fit_style(
+    films: Name | Sequence[Name],
+    painting: Name,
+    output: Name | None = None,
+    *,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> Path:
+    """Fit a painting to frames of some films, and save it as a .vstyle that works on any film."""
+    chosen, shop = resolve(config, **settings).settings, Workshop(Cache.of_user(), progress)
+    path = Path(output or Path(painting).stem + STYLE_SUFFIX)
+    paths = [Path(one) for one in ([films] if isinstance(films, str | os.PathLike) else films)]
+    if not paths:
+        raise UsageError("a fit needs a film to learn on: name at least one")
+    if not is_style(path):
+        raise UsageError(f"cannot write {path}: a style's name ends in {STYLE_SUFFIX}")
+    picture, movies = (
+        read_painting(Path(painting)),
+        [open_film(one, chosen, shop.cache) for one in paths],
+    )
+    destination = Destination([path], overwrite, [Path(painting), *paths]).check()
+    from vidstyle.pipeline.fitting import fitted
+
+    destination.write(
+        fitted(picture, [Source.surveyed(one, shop.cache)[0] for one in movies], chosen, shop)
+    )
+    return path
+
+
+def export_luts(
+    film: Name,
+    style: Name,
+    folder: Name | None = None,
+    *,
+    start: Position | None = None,
+    end: Position | None = None,
+    overwrite: bool = False,
+    config: str | Path | None = None,
+    progress: Progress = silent,
+    **settings: Any,
+) -> dict[range, Path]:
+    """Write each shot's transfer of the subject's colors as a .cube file.
+
+    Returns the file of each shot, by the shot's frames.
+    """
+    shop, chosen, usual = (
+        Workshop(Cache.of_user(), progress),
+        resolve(config, **settings),
+        Path(style),
+    )
+    request = Request.of(Path(film), usual, chosen, Cut(start, end), shop.cache)
+    stem = f"{request.film.stem}.{usual.stem}"
+    place = Path(folder or f"{stem}.luts")
+    Destination(
+        [place / f"{stem}.cube"], overwrite=True
+    ).check()  # the real names wait for the cuts
+    from vidstyle.pipeline.luts import shot_cube
+    from vidstyle.pipeline.measuring import measured
+
+    source, colors = Source.surveyed(request.film, shop.cache)
+    shots = list(map(request.shot, shots_of(request, source, request.frames, shop)))
+    plan = measured(
+        Plan(source, shots, {}, request.mattes_by_digest), colors, request.settings, shop
+    )
+    spans = [request.film.timeline.numbered(shot.frames) for shot in shots]
+    files = [place / f"{stem}.{span[0]:06}-{span[-1]:06}.cube" for span in spans]
+    with Destination(files, overwrite, request.inputs).check().publishing() as drafts:
+        for draft, shot, span in zip(drafts, plan.shots, spans, strict=True):
+            model = request.styles[request.looks.style_for(shot.frames, usual)]
+            draft.write_text(shot_cube(shot, span, model), encoding="ascii")
+    return dict(zip(spans, files, strict=True))
+
+
+def find_shots(
+    film: Name, *, config: str | Path | None = None, progress: Progress = silent, **settings: Any
+) -> list[range]:
+    """The frames of each shot of a film, as a render would take them."""
+    shop = Workshop(Cache.of_user(), progress)
+    request = Request.of(Path(film), None, resolve(config, **settings), Cut(), shop.cache)
+    shots = shots_of(request, Source.surveyed(request.film, shop.cache)[0], request.frames, shop)
+    return list(map(request.film.timeline.numbered, shots))

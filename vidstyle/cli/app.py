@@ -1,0 +1,60 @@
+"""The application, and how a function becomes one of its commands."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from vidstyle.cli import flags
+from vidstyle.cli.report import Report
+
+DEFAULT_COMMAND = "stylize"
+OWN_FLAGS = ("--version", "--install-completion", "--show-completion")
+
+Command = Callable[..., None]
+
+
+class _WithDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_named = args and args[0] in (*self.commands, *OWN_FLAGS)
+        if not (is_named or (ctx.resilient_parsing and not args)):  # or a shell wants the commands
+            args = [DEFAULT_COMMAND, *(args or ["--help"])]
+        return super().parse_args(ctx, args)
+
+
+app = typer.Typer(
+    cls=_WithDefault,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.callback(invoke_without_command=True)
+def _top(show_version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    if show_version:
+        print(f"vidstyle {version('vidstyle')}")
+        raise typer.Exit
+
+
+def command(
+    name: str, *shared: Sequence[inspect.Parameter], epilog: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """The function takes a Report, then its own arguments, then the shared flags as keywords."""
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def run(as_json: bool, quiet: bool, verbose: bool, lines: str, **arguments: Any) -> None:
+            with Report(as_json, quiet, verbose, lines) as report:
+                function(report, **arguments)
+
+        _, *own = inspect.signature(function).parameters.values()
+        named = [one for one in own if one.kind != one.VAR_KEYWORD]
+        added = [flag for group in (*shared, flags.REPORTING) for flag in group]
+        run.__signature__ = inspect.Signature(named + added)  # type: ignore[attr-defined]
+        return app.command(name, epilog="\n\n".join(epilog))(run)
+
+    return decorate

@@ -1,0 +1,56 @@
+"""Renders chunks of a job."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from itertools import islice, pairwise, takewhile
+
+from vidstyle.farm import receipts
+from vidstyle.farm.job import MODELS, Job
+from vidstyle.farm.record import Chunk
+from vidstyle.media.parts import writing
+from vidstyle.pipeline.render import Rendered, Wish, render
+from vidstyle.progress import Progress, Tally
+from vidstyle.settings import Settings
+from vidstyle.streams import Worker
+
+STEP = "Rendering"
+
+
+def unfinished(job: Job, numbers: Sequence[int]) -> list[int]:
+    chunks = job.record.chunks
+    return [at for at in numbers if receipts.state_of(job, chunks[at], thorough=True) != "done"]
+
+
+def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress: Progress) -> None:
+    """Neighboring chunks are rendered in one pass, and so share a lead-in."""
+    chunks, outputs = [job.record.chunks[at] for at in numbers], job.record.outputs
+    if settings.models is None and (job.folder / MODELS).is_dir():
+        settings = settings.model_copy(update={"models": (job.folder / MODELS).absolute()})
+    wish = Wish(
+        outputs["picture"].encoding.form if "picture" in outputs else None, "matte" in outputs
+    )
+    tally, worker = Tally(STEP, sum(len(one.frames) for one in chunks), progress), Worker()
+    while chunks:
+        pairs = takewhile(lambda two: two[0].stop == two[1].start, pairwise(chunks))
+        run = [chunks[0], *(later for _, later in pairs)]
+        try:
+            made = render(job.plan_for(run), range(run[0].start, run[-1].stop), wish, settings)
+            with worker.ahead(made) as frames:  # this thread encodes meanwhile
+                for chunk in run:
+                    _write_chunk(job, chunk, islice(frames, len(chunk.frames)), tally)
+                    chunks.pop(0)
+        except Exception as error:
+            receipts.note_failure(job, chunks[0], error)
+            raise
+
+
+def _write_chunk(job: Job, chunk: Chunk, frames: Iterator[Rendered], tally: Tally) -> None:
+    with receipts.publishing(job, chunk) as folder, ExitStack() as stack:
+        writers = {
+            name: stack.enter_context(writing(folder / name, job.film, chunk.frames, one.encoding))
+            for name, one in job.record.outputs.items()
+        }
+        for frame in frames:
+            for name, write in writers.items():
+                write(getattr(frame, name))
+            tally.add(1)

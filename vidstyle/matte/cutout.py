@@ -1,0 +1,98 @@
+"""Brings a matte to the film's own size, and fits its rim to the full-size pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vidstyle.device import as_unit, in_type_of, scaled_bytes, to_bytes
+from vidstyle.matte.regions import Box
+from vidstyle.matte.smoothing import Matted
+
+FIRM = 0.25  # chances this near to 0 or 1 are taken as sure, so that doubt leaves no haze
+TAIL = 12  # levels of chance from either end, past which a pixel is on the rim
+PATCH = 4  # pixels of a view for each sample of the colors on either side of the rim
+NOISE = 0.05  # in levels of 0..1: a contrast across the rim that tells nothing
+CLUTTER = 2.0  # how much the spread of either side's colors counts against their contrast
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """The subject in one frame, inside a box of its pixels."""
+
+    box: tuple[slice, slice]
+    alpha: Tensor  # (h, w) bytes
+    rim: tuple[Tensor, ...]  # rows and columns in the box, wherever alpha is not 0 or 255
+    colors: Tensor  # (N, 3): the subject's own at the rim, in the type of the frame's pixels
+
+    @classmethod
+    def plain(cls, alpha: Tensor, pixels: Tensor) -> "Cutout":
+        """From (H, W) bytes that are to be taken as they are."""
+        rim = ((alpha > 0) & (alpha < 255)).nonzero(as_tuple=True)
+        return cls((slice(None), slice(None)), alpha, rim, pixels[rim])
+
+    def whole(self, size: tuple[int, ...]) -> Tensor:
+        """(H, W) bytes."""
+        alpha = self.alpha.new_zeros(size)
+        alpha[self.box] = self.alpha
+        return alpha
+
+
+def firm(chances: Tensor) -> Tensor:
+    return ((chances - FIRM) / (1 - 2 * FIRM)).clamp_(0, 1)
+
+
+def cut_out(matted: Matted, pixels: Tensor, fits: bool) -> Cutout | None:
+    """`pixels` is (H, W, 3). None means that the frame has no subject."""
+    if matted.box is None:
+        return None
+    size = pixels.shape[:2]
+    scales = [side / cells for side, cells in zip(size, matted.box.grid, strict=True)]
+    starts = np.multiply([matted.box.rows.start, matted.box.columns.start], scales)
+    stops = np.multiply([matted.box.rows.stop, matted.box.columns.stop], scales)
+    rows, columns = map(slice, starts.round().astype(int), stops.round().astype(int))
+    levels = scaled_bytes(matted.matte, size, "bilinear")[rows, columns, 0]
+    # Bytes wrap around, so one comparison tests both ends.
+    rim = (levels - TAIL <= 255 - 2 * TAIL).nonzero(as_tuple=True)
+    alpha, chances = (levels >> 7).mul_(255), as_unit(levels[rim])[:, None]
+    shares, colors = firm(chances), pixels[rows, columns][rim]
+    if fits and len(colors):
+        y, x = ((rim[axis] + 0.5) * (2 / levels.shape[axis]) - 1 for axis in (0, 1))
+        sides = _sides(matted, matted.box)
+        places = torch.stack([x, y], 1)[None, None]
+        local = functional.grid_sample(sides, places, padding_mode="border", align_corners=False)
+        shares, own = _unmixed(as_unit(colors), chances, local[0, :, 0].T)
+        colors = in_type_of(pixels, own)
+    alpha[rim] = to_bytes(shares[:, 0])
+    return Cutout((rows, columns), alpha, rim, colors)
+
+
+def _sides(matted: Matted, box: Box) -> Tensor:
+    """Maps of the background's color, the step from it to the subject's, and their clutter."""
+    view, matte = (box.of(one)[:, :, ::2, ::2] for one in (matted.frame.view, matted.matte))
+    moments = torch.cat([view, view.square().sum(1, keepdim=True), torch.ones_like(matte)], 1)
+    weights = torch.cat([1 - matte, matte]).square_().square_().square_()
+    sums = functional.avg_pool2d(moments * weights, PATCH // 2)
+    sums = functional.avg_pool2d(sums.contiguous(memory_format=torch.channels_last), 3, 1, 1)
+    colors, squares = (sums[:, :4] / (sums[:, 4:] + 1e-6)).split(3, 1)
+    spreads = (squares - colors.square().sum(1, keepdim=True)).clamp_(min=0)
+    # With nothing sure nearby, a side's color is unknown.
+    clutter = (spreads + 1e-4 / (sums[:, 4:] + 1e-4)).sum(0, keepdim=True)
+    return torch.cat([colors[:1], colors[1:] - colors[:1], clutter], 1)
+
+
+def _unmixed(colors: Tensor, chances: Tensor, sides: Tensor) -> tuple[Tensor, Tensor]:
+    """A rim pixel lies between the two sides' colors. Where it lies is its share of the subject.
+
+    Returns that share, and the pixel with the background's part taken out.
+    """
+    background, step, clutter = sides.split(3, 1)
+    offset, contrast = colors - background, step.square().sum(1, keepdim=True)
+    shares = ((offset * step).sum(1, keepdim=True) / (contrast + 1e-5)).clamp_(0, 1)
+    misfit = (offset - shares * step).square_().sum(1, keepdim=True)
+    trust = contrast / (contrast + CLUTTER * (clutter + misfit) + NOISE**2)
+    trust *= ((torch.minimum(chances, 1 - chances) - TAIL / 255) * 8).clamp_(0, 1)
+    clean = ((shares - 0.1) / 0.8).clamp_(0, 1)  # or grain would show as a haze
+    return torch.lerp(firm(chances), clean, trust), colors + trust * (1 - clean) * step

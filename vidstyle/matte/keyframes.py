@@ -1,0 +1,126 @@
+"""Finds the subject on keyframes, spending the large model where there is something to learn.
+
+Every few keyframes, the whole frame is surveyed. A keyframe between is predicted from both sides,
+and the model sees only those parts of it on which the predictions fail.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vidstyle.matte.regions import (
+    CELL,
+    Box,
+    Cells,
+    clusters,
+    grid_of,
+    grown,
+    shares,
+    smaller_than,
+    solid,
+)
+from vidstyle.matte.segmenter import Segmenter, without_doubtful_patches
+from vidstyle.matte.smoothing import Span, between
+from vidstyle.motion import Link, resized
+
+MAX_ZOOM = 4.0  # tokens a cell: a closer look has no more pixels to see
+COARSEST = 0.75  # times the survey's tokens a cell: under this, a dark or blurred figure is lost
+GAIN = 1.8  # times the survey's tokens a cell, from which a second look is worth its cost
+SMALL = 220  # cells: a subject that the survey sees too coarsely
+HINT = 0.3  # a chance at which a small figure is looked at again
+DISPUTED, UNEXPLAINED = 0.2, 0.35  # shares of a cell
+MISMATCH = 0.1  # of the range of levels, between a view and what both sides predict for it
+CONTEXT, MARGIN, LEAST = 3, 1, 8  # cells: of the subject around a doubt; around that; of a side
+
+
+@dataclass(frozen=True)
+class Budget:
+    keyframes: int  # from one survey to the next
+    survey: int  # tokens
+    close: int  # tokens for the closer looks at one keyframe
+
+
+@dataclass(frozen=True)
+class _Known:
+    """A keyframe at half the size of its view."""
+
+    view: Tensor
+    matte: Tensor
+
+
+@dataclass(frozen=True)
+class Keyframes:
+    segmenter: Segmenter
+    keep: Sequence[str]
+    budget: Budget
+
+    def run(self, spans: Iterable[Span], stride: int, length: int) -> Iterator[tuple[Span, Tensor]]:
+        """The first and the last span end on a survey. Mattes have half the size of views."""
+        before, group, period = None, [], stride * self.budget.keyframes
+        for span in spans:
+            group.append(span)
+            if span.key.index % period == 0 or span.key.index == length - 1:
+                after = self._surveyed(span.key.view)
+                inner: list[_Known] = self._inner(before, group, after) if before else []
+                yield from zip(group, (one.matte for one in [*inner, after]), strict=True)
+                before, group = after, []
+
+    def _surveyed(self, view: Tensor) -> _Known:
+        half, grid = functional.avg_pool2d(view, 2), grid_of(view)
+        chances = resized(self.segmenter.find(view, self.keep, self.budget.survey), half.shape[2:])
+        small = smaller_than(shares((chances > HINT).float(), grid)[0] > 0.05, SMALL)
+        least_zoom = GAIN * self.budget.survey / small.size
+        return _Known(half, self._looked_at(view, chances, small, least_zoom))
+
+    def _inner(self, before: _Known, spans: Sequence[Span], after: _Known) -> list[_Known]:
+        """The keyframes of all but the last span. The middle one goes first, to inform the rest."""
+        if len(spans) < 2:
+            return []
+        early, late = spans[: len(spans) // 2], spans[len(spans) // 2 :]
+        back = reduce(Link.then, [span.backs[-1] for span in reversed(early)])
+        forth = reduce(Link.then, [span.forths[0] for span in late])
+        view = early[-1].key.view
+        half = functional.avg_pool2d(view, 2)
+        sides = [
+            link.pull(torch.cat([known.matte, known.view], 1))
+            for link, known in ((back, before), (forth, after))
+        ]
+        guess = between(sides[0][:, :1], back, sides[1][:, :1], forth, len(early) / len(spans))
+        middle = _Known(half, self._looked_at(view, guess, _doubts(half, sides, grid_of(view))))
+        return [*self._inner(before, early, middle), middle, *self._inner(middle, late, after)]
+
+    def _looked_at(
+        self, view: Tensor, guess: Tensor, cells: Cells, least_zoom: float = 0
+    ) -> Tensor:
+        boxes = [Box.around(one, MARGIN, LEAST) for one in clusters(cells)]
+        zoom = min(self.budget.close / max(sum(box.area for box in boxes), 1), MAX_ZOOM)
+        zoom = max(zoom, COARSEST * self.budget.survey / cells.size)
+        for box in boxes if zoom >= least_zoom else []:
+            found = self.segmenter.find(box.of(view), self.keep, round(zoom * box.area))
+            part = box.of(guess)
+            part.lerp_(resized(found, part.shape[2:]), _fading_at_cuts(box, guess))
+        return without_doubtful_patches(guess)
+
+
+def _doubts(view: Tensor, sides: Sequence[Tensor], grid: tuple[int, ...]) -> Cells:
+    """Where the two sides dispute the matte, or the frame shows what neither of them has."""
+    early, late = (side[:, :1] for side in sides)
+    errors = [functional.avg_pool2d((side[:, 1:] - view).abs_(), 2).amax(1, True) for side in sides]
+    unexplained = resized((torch.minimum(*errors) > MISMATCH).float(), view.shape[2:])
+    maps = torch.cat([(early - late).abs_(), unexplained, torch.maximum(early, late)], 1)
+    disputed, new, subject = shares(maps, grid)
+    near, outer = grown(subject > 0.2, 1), grown(subject < 0.9, 1)
+    doubts = (disputed > DISPUTED) | ((new > UNEXPLAINED) & near & outer) | solid(new > 0.5)
+    return doubts | (grown(doubts, CONTEXT) & (subject > 0.2))
+
+
+def _fading_at_cuts(box: Box, like: Tensor) -> Tensor:
+    """Weights for a box. Where it cuts the picture, the model has lacked context."""
+    inside = torch.zeros_like(like)
+    box.of(inside).fill_(1)
+    cells = functional.avg_pool2d(inside, CELL // 4)
+    return box.of(resized(-functional.max_pool2d(-cells, 3, 1, 1), like.shape[2:]))

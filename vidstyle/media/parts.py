@@ -1,0 +1,106 @@
+"""Encodes a stretch of pictures, with nothing else, as files that can be joined later."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
+from PIL import Image
+
+from vidstyle.media import light
+from vidstyle.media.encoding import CONTAINERS, Encoding
+from vidstyle.media.film import Film
+from vidstyle.media.pixels import BT709_MATRIX, Picture, as_floats, as_integers, frame_of
+
+Write = Callable[[Picture], None]
+UNPROBED = {"skip_frame": "all"}  # a part's codec is known, so nothing need be decoded on opening
+
+os.environ.setdefault("SVT_LOG", "0")  # or the AV1 encoder prints a banner
+
+
+def part_files(stem: Path, frames: range, encoding: Encoding) -> list[Path]:
+    """One movie, or a still for each frame."""
+    if encoding.is_movie:
+        return [stem.with_suffix(encoding.suffix if encoding.suffix in CONTAINERS else ".mkv")]
+    return [stem.with_suffix(f".{frame}{encoding.suffix}") for frame in frames]
+
+
+@contextmanager
+def writing(stem: Path, film: Film, frames: range, encoding: Encoding) -> Iterator[Write]:
+    """Yield a function to call with the picture for each of `frames`: gray, RGB or RGBA."""
+    files = iter(part_files(stem, frames, encoding))
+    if not encoding.is_movie:
+        yield lambda picture: _write_still(next(files), picture, encoding)
+        return
+    path, timeline, numbers = next(files), film.timeline, iter(frames)
+    with av.open(f"file:{path}", "w", CONTAINERS[path.suffix].muxer) as movie:
+        video = _add_video(movie, film, encoding)
+
+        def write(picture: Picture) -> None:
+            extra = video.cctx.height - picture.shape[0], video.cctx.width - picture.shape[1]
+            if any(extra):
+                picture = np.pad(picture, ((0, extra[0]), (0, extra[1]), (0, 0)), "edge")
+            frame = frame_of(picture, encoding.pixels)
+            frame.pts = timeline.ticks[next(numbers)] - timeline.ticks[frames.start]
+            frame.time_base = timeline.time_base
+            if encoding.pixels.startswith("yuv"):  # ProRes takes its tags from each frame
+                frame.color_primaries, frame.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+            movie.mux(video.encode(frame))
+
+        yield write
+        movie.mux(video.encode(None))
+
+
+def check_part(stem: Path, frames: range, encoding: Encoding) -> None:
+    """Read a movie back, since a failed write can go unreported."""
+    if not encoding.is_movie:
+        return
+    with av.open(f"file:{part_files(stem, frames, encoding)[0]}", options=UNPROBED) as movie:
+        packets = [
+            one.is_keyframe for one in movie.demux(video=0) if one.size and not one.is_corrupt
+        ]
+    if len(packets) != len(frames) or not packets[0]:
+        raise OSError(f"it holds {len(packets)} of {len(frames)} frames")
+
+
+def _add_video(movie: OutputContainer, film: Film, encoding: Encoding) -> av.VideoStream:
+    rate, tick = film.timeline.rate, film.timeline.time_base
+    video = movie.add_stream(encoding.encoder, rate, encoding.options, time_base=tick)
+    assert isinstance(video, av.VideoStream)
+    codec, pixels = video.cctx, av.VideoFormat(encoding.pixels)
+    is_subsampled = pixels.chroma_width(2) == 1
+    codec.width, codec.height = (side + side % 2 * is_subsampled for side in film.size)
+    codec.pix_fmt, codec.thread_type = encoding.pixels, "AUTO"
+    codec.sample_aspect_ratio = film.pixel_aspect
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    if not pixels.is_rgb and len(pixels.components) > 1:
+        codec.colorspace, codec.color_range = BT709_MATRIX, ColorRange.MPEG
+    else:
+        codec.color_range = ColorRange.JPEG
+    return video
+
+
+def _write_still(path: Path, picture: Picture, encoding: Encoding) -> None:
+    if encoding.encoder == "jpeg":
+        values = as_integers(picture, np.uint8)
+        image = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
+        image.save(path, "JPEG", quality=int(encoding.options["quality"]), subsampling="4:4:4")
+        return
+    if encoding.form.unclipped:
+        colors, alpha = light.decoded(as_floats(picture[..., :3])), as_floats(picture[..., 3:])
+        picture = (
+            np.dstack([colors * np.where(alpha > 0, alpha, 1), alpha]) if alpha.size else colors
+        )
+    frame, encoder = (
+        frame_of(picture, encoding.pixels),
+        av.CodecContext.create(encoding.encoder, "w"),
+    )
+    assert isinstance(encoder, av.VideoCodecContext)
+    encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, encoding.pixels
+    encoder.time_base, encoder.options, encoder.thread_count = Fraction(1), {**encoding.options}, 1
+    path.write_bytes(b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None))))

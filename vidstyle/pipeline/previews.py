@@ -1,0 +1,131 @@
+"""Pictures for judging a look: a contact sheet, a comparison, a split clip and a proxy."""
+
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from fractions import Fraction
+
+from vidstyle.media.film import Film
+from vidstyle.media.pixels import Picture
+from vidstyle.media.reader import read
+from vidstyle.pipeline.looks import Looks
+from vidstyle.pipeline.planning import make_plan, shots_of
+from vidstyle.pipeline.render import Wish, render
+from vidstyle.pipeline.request import Request
+from vidstyle.pipeline.sheets import Grid
+from vidstyle.pipeline.source import Source
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import counted
+from vidstyle.timeline import overlap, spread
+
+MAX_SHOTS = 48  # on a sheet
+SEARCHED = 10_000  # frames: a longer range is sampled, not searched for every cut
+SHEET_CELL, PANEL, PROXY = 480 * 270, 800 * 450, 640 * 360
+MODES = {"global": "global", "background": "background only", "regional": "regional"}
+
+Preview = tuple[Film, Generator[Picture, None, None]]  # the film gives the size and the timing
+
+
+def contact_sheet(requests: Sequence[Request], shop: Workshop) -> Picture:
+    """One request for each style, side by side after the source."""
+    first = requests[0]
+    film, timeline = first.film, first.film.timeline
+    shots = _sheet_shots(first, shop)
+    frames = [spread(overlap(shot, first.frames), 1)[0] for shot in shots]
+    count = len(requests) + 1 if len(requests) > 1 else 1
+    grid = Grid.of(film, count * len(shots), count if count > 1 else 4, SHEET_CELL)
+    labels = [
+        f"{numbers[0]} to {numbers[-1]}   {timeline.timecode_of(shot.start)}"
+        for shot, numbers in zip(shots, map(timeline.numbered, shots), strict=True)
+    ]
+    columns = (
+        [list(zip(labels, map(grid.fitted, read(film, frames)), strict=True))] if count > 1 else []
+    )
+    for request in requests:
+        plan, name = make_plan(request, shop, spans=shots), request.style and request.style.stem
+        # As a shot of its own, a frame has its shot's colors and needs no lead-in.
+        owners = (next(one for one in plan.shots if frame in one.frames) for frame in frames)
+        alone = [
+            s.model_copy(update={"start": n, "stop": n + 1})
+            for s, n in zip(owners, frames, strict=True)
+        ]
+        made = render(replace(plan, shots=alone), film.frames, Wish(), request.settings)
+        shown = counted(made, "Rendering", len(frames), shop.progress)
+        pictures = [grid.fitted(one.picture) for one in shown if one.picture is not None]
+        columns.append(
+            list(zip([str(name)] * len(shots) if count > 1 else labels, pictures, strict=True))
+        )
+    return grid.drawn([cell for row in zip(*columns, strict=True) for cell in row])
+
+
+def _sheet_shots(request: Request, shop: Workshop) -> list[range]:
+    source, frames = Source.surveyed(request.film, shop.cache)[0], request.frames
+    is_sampled = len(frames) > SEARCHED and request.cuts is None
+    parts = [range(at, at + 1) for at in spread(frames, MAX_SHOTS)] if is_sampled else [frames]
+    shots = list(
+        dict.fromkeys(one for part in parts for one in shots_of(request, source, part, shop))
+    )
+    return [shots[at] for at in spread(range(len(shots)), MAX_SHOTS)]
+
+
+def comparison(request: Request, shop: Workshop) -> Preview:
+    """The source, the matte, and each mode."""
+    film, grid = request.film, Grid.of(request.film, 2 + len(MODES), 3, PANEL)
+    plans = [make_plan(_in_mode(request, mode), shop, for_mattes=True) for mode in MODES]
+    halvings = plans[0].source.window.halvings(grid.cell)
+    wishes = [Wish(matte=mode == "regional", halvings=halvings) for mode in MODES]
+    labels = ["source", "matte", *MODES.values()]
+
+    def pictures() -> Generator[Picture, None, None]:
+        with ExitStack() as stack:
+            renders = [
+                stack.enter_context(closing(render(plan, request.frames, wish, request.settings)))
+                for plan, wish in zip(plans, wishes, strict=True)
+            ]
+            for source, *made in zip(
+                read(film, request.frames, halvings=halvings), *renders, strict=True
+            ):
+                panels = [source, made[-1].matte, *(one.picture for one in made)]
+                yield grid.drawn(list(zip(labels, panels, strict=True)))
+
+    return replace(film, size=grid.size, pixel_aspect=Fraction(1)), pictures()
+
+
+def _in_mode(request: Request, mode: str) -> Request:
+    entries = [
+        (span, replace(entry, changes={**entry.changes, "mode": mode}))
+        for span, entry in request.looks.entries
+    ]
+    return replace(
+        request, looks=Looks(request.settings.model_copy(update={"mode": mode}), entries)
+    )
+
+
+def split_clip(request: Request, shop: Workshop) -> Preview:
+    """The source on the left, and the result on the right."""
+    film, middle = request.film, request.film.size[0] // 2
+    line = slice(middle - 1 - middle // 600, middle + 1 + middle // 600)
+    made = render(make_plan(request, shop), request.frames, Wish(), request.settings)
+
+    def pictures() -> Generator[Picture, None, None]:
+        with closing(made):
+            for picture, (result, _) in zip(read(film, request.frames), made, strict=True):
+                assert result is not None
+                picture[:, middle:], picture[:, line] = result[:, middle:], 255
+                yield picture
+
+    return film, pictures()
+
+
+def proxy(request: Request, shop: Workshop) -> Preview:
+    """The same strokes as the final film, with no work done at full size."""
+    plan, film = make_plan(request, shop), request.film
+    grid = Grid.of(film, 1, 1, min(PROXY, film.size[0] * film.size[1]))
+    made = render(
+        plan,
+        request.frames,
+        Wish(halvings=plan.source.window.halvings(grid.cell)),
+        request.settings,
+    )
+    pictures = (grid.fitted(one.picture) for one in made if one.picture is not None)
+    return replace(film, size=grid.cell, pixel_aspect=Fraction(1)), pictures

@@ -1,0 +1,120 @@
+"""What a user asked for, with every input opened and checked. Only a .vstyle needs torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vidstyle.cache import Cache
+from vidstyle.config import Config
+from vidstyle.media.film import Film
+from vidstyle.media.mattes import MatteClip, check_shape, placed
+from vidstyle.media.painting import read_painting
+from vidstyle.media.pixels import Picture
+from vidstyle.media.probe import probe
+from vidstyle.pipeline.looks import Looks
+from vidstyle.pipeline.plan import Shot
+from vidstyle.pipeline.source import open_film
+from vidstyle.settings import FOR_SHOTS, Settings
+from vidstyle.shots.cutlist import read_cuts
+from vidstyle.timeline import Position, overlap
+
+if TYPE_CHECKING:
+    from vidstyle.paint.style import Style
+
+STYLE_SUFFIX = ".vstyle"
+
+
+def is_style(path: Path) -> bool:
+    return path.suffix.lower() == STYLE_SUFFIX
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A range as it was typed."""
+
+    start: Position | None = None
+    end: Position | None = None
+    handles: int = 0
+
+
+@dataclass(frozen=True)
+class Request:
+    film: Film
+    frames: range
+    looks: Looks
+    style: Path | None  # None where only mattes or shots are wanted
+    styles: "Mapping[Path, Style | Picture]"
+    mattes: Mapping[Path, Film]
+    cuts: set[int] | None
+
+    @classmethod
+    def of(
+        cls, path: Path, style: Path | None, config: Config, cut: Cut, cache: Cache
+    ) -> "Request":
+        names = [style, *(entry.style for entry in config.shots)] if style else []
+        styles = {name: read_style(name) for name in dict.fromkeys(names) if name}
+        settings, film = config.settings, open_film(path, config.settings, cache)
+        frames = film.timeline.select(cut.start, cut.end, cut.handles)
+        looks = Looks.on(film.timeline, config)
+        mattes = {name: probe(name, None, cache) for one in looks.all for name in _mattes_of(one)}
+        cuts = read_cuts(settings.cuts, film.timeline) if settings.cuts else None
+        for matte in mattes.values():
+            check_shape(matte, film)
+        for name in _mattes_of(settings):
+            placed(mattes[name], film, frames, [frames])
+        return cls(film, frames, looks, style, styles, mattes, cuts)
+
+    @property
+    def settings(self) -> Settings:
+        return self.looks.settings
+
+    @property
+    def mattes_by_digest(self) -> dict[str, Film]:
+        return {one.digest: one for one in self.mattes.values()}
+
+    @property
+    def inputs(self) -> list[Path]:
+        films, others = (
+            (self.film, *self.mattes.values()),
+            (self.settings.cuts, self.settings.input_lut),
+        )
+        return [
+            *(file for film in films for file in film.files),
+            *self.styles,
+            *filter(None, others),
+        ]
+
+    def shot(self, frames: range) -> Shot:
+        """With its settings and mattes, but not yet measured."""
+        settings, spans = (
+            self.looks.settings_for(frames),
+            [self.frames, frames, *self.looks.spans(frames)],
+        )
+
+        def clips(*names: Path) -> tuple[MatteClip, ...]:
+            wanted = overlap(frames, self.frames)
+            return tuple(placed(self.mattes[name], self.film, wanted, spans) for name in names)
+
+        return Shot(
+            start=frames.start,
+            stop=frames.stop,
+            settings=settings.only(*FOR_SHOTS),
+            matte=clips(settings.matte)[0] if settings.matte else None,
+            added=clips(*settings.add_matte),
+            subtracted=clips(*settings.subtract_matte),
+        )
+
+
+def _mattes_of(settings: Settings) -> list[Path]:
+    return [
+        name for name in (settings.matte, *settings.add_matte, *settings.subtract_matte) if name
+    ]
+
+
+def read_style(path: Path) -> "Style | Picture":
+    if not is_style(path):
+        return read_painting(path)
+    from vidstyle.paint.style import Style
+
+    return Style.load(path)

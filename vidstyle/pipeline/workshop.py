@@ -1,0 +1,18 @@
+"""What planning works with, but its results do not depend on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from vidstyle.cache import Cache
+from vidstyle.progress import Progress
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""Like map, but it may call the function in other processes."""
+
+
+@dataclass(frozen=True)
+class Workshop:
+    cache: Cache
+    progress: Progress
+    spread: Spread = map
