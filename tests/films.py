@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import Interpolation
 
+import vidstyle
+
 SAMPLES = Path(__file__).parents[1] / "samples"
 FILM, PAINTING = SAMPLES / "film.mp4", SAMPLES / "painting.jpg"
 FILM_CUT, FILM_LENGTH = 40, 72
@@ -89,6 +91,7 @@ def read_pngs(folder):
 def clicks_in(path):
     with av.open(f"file:{path}") as movie:
         frames = list(movie.decode(audio=0))
+    frames = [planar for one in frames for planar in av.AudioResampler("fltp").resample(one)]
     times = np.concatenate([one.time + np.arange(one.samples) / one.sample_rate for one in frames])
     loud = times[np.abs(np.concatenate([one.to_ndarray()[0] for one in frames])) > 0.4]
     return loud[np.diff(loud, prepend=-1) > 0.05].tolist()
@@ -100,3 +103,42 @@ def difference(one, other):
 
 def detail(picture):
     return difference(picture, cv2.GaussianBlur(picture, (0, 0), 2))
+
+
+def copy(film, output="out.mp4", **options):
+    """At strength 0, pictures pass through the same reader and writer as in any render."""
+    return vidstyle.stylize(film, PAINTING, output, strength=0, **options).output
+
+
+def _swapped(picture):
+    return picture[..., [2, 1, 0, 3][: picture.shape[2]]] if picture.ndim == 3 else picture
+
+
+def write_still(path, picture, **options):
+    """RGB or RGBA of any depth. Floats make an EXR."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    if picture.dtype != np.float32:
+        cv2.imwrite(str(path), _swapped(picture))
+        return Path(path)
+    pixels = "gbrapf32le" if picture.shape[2] == 4 else "gbrpf32le"
+    encoder = av.CodecContext.create("exr", "w")
+    encoder.height, encoder.width = picture.shape[:2]
+    encoder.pix_fmt, encoder.time_base, encoder.options = pixels, Fraction(1), options
+    (packet,) = encoder.encode(av.VideoFrame.from_ndarray(picture, pixels, channel_last=True))
+    Path(path).write_bytes(bytes(packet))
+    return Path(path)
+
+
+def read_still(path):
+    if not str(path).endswith(".exr"):
+        return _swapped(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
+    (frame,) = av.CodecContext.create("exr", "r").decode(av.Packet(Path(path).read_bytes()))
+    kind = np.float16 if "f16" in frame.format.name else np.float32
+    green, blue, red, *alpha = (
+        np.frombuffer(one, kind).reshape(frame.height, -1)[:, : frame.width] for one in frame.planes
+    )
+    return np.dstack([red, green, blue, *alpha]).astype(np.float32)
+
+
+def files():
+    return sorted(path.as_posix() for path in Path().rglob("*"))

@@ -36,7 +36,7 @@ class OneDevice(TorchDispatchMode):
         if name.startswith("conv"):
             self.convolutions |= places
         if places == {"meta"} and name.startswith("nonzero"):
-            return torch.zeros(5, args[0].ndim, dtype=torch.int64, device="meta")
+            return list(torch.zeros(args[0].ndim, 5, dtype=torch.int64, device="meta"))
         if places == {"meta"} and torch.device("cpu") in [*args[1:], kwargs.get("device")]:
             return torch.ones(args[0].shape, dtype=args[0].dtype)
         return operation(*args, **kwargs)

@@ -26,7 +26,11 @@ def transferred(rule, picture, painting, mattes=None, amount=1):
     table = Table.bake(
         rule, ranking, ranked(painting.astype(np.uint8)), amount, torch.device("cpu")
     )
-    return table.apply(torch.from_numpy(picture)).numpy()
+    deep, rounded = (
+        table.apply(torch.from_numpy(one)).numpy() for one in (picture / np.float32(255), picture)
+    )
+    assert np.abs(255 * deep.clip(0, 1) - rounded).mean() < 0.5
+    return rounded.astype(float) if rule == "paper" else 255 * deep.clip(0, 1)
 
 
 def published_rule(picture, painting):

@@ -37,9 +37,10 @@ def test_a_phone_clip_is_turned_upright():
     assert np.abs(next(read(film, [0])) - np.rot90(picture).astype(int)).mean() < 8
 
 
-@pytest.mark.parametrize("name", ["film.mp4", "film.mkv"])
+@pytest.mark.parametrize("name", ["film.mp4", "film.mkv", "film.avi", "film.flv"])
 def test_a_film_cut_between_packets_is_refused(name):
-    path = write_film(name, pan(0, 36))
+    path = write_film(name, pan(0, 36), bf="0")
+    assert len(probe(path).frames) == 36
     with av.open(path) as movie:
         cut = [packet.pos for packet in movie.demux()][24]
     path.write_bytes(path.read_bytes()[:cut])
@@ -63,6 +64,15 @@ def test_a_list_of_other_files_is_not_followed():
     Path("film.mp4").write_text("ffconcat version 1.0\nfile private.mp4\n")
     with pytest.raises(InputError, match="not a video"):
         probe(Path("film.mp4"))
+
+
+def test_a_picture_past_the_limit_is_refused_before_it_is_decoded():
+    Path("film.y4m").write_text("YUV4MPEG2 W16000 H9000 F24:1 Ip A1:1 C420\nFRAME\n")
+    header = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + (20000).to_bytes(4, "big") * 2
+    Path("still.png").write_bytes(header + b"\x10\2\0\0\0")
+    for name in "film.y4m", "still.png":
+        with pytest.raises(InputError, match="past the limit"):
+            probe(Path(name))
 
 
 def test_black_bars_are_outside_the_window_but_a_dark_stage_is_not():

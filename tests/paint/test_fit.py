@@ -28,7 +28,7 @@ def fitted(monkeypatch, tmp_path):
 def test_a_fit_is_cached_and_a_damaged_entry_is_fitted_again_the_same(fitted):
     style, ran = fitted()
     assert ran and fitted() == (style, False)
-    (entry,) = Path(os.environ["VIDSTYLE_CACHE"]).rglob("*.vstyle")
+    (entry,) = Path(os.environ["VIDSTYLE_CACHE"]).glob("styles/*")
     entry.write_bytes(b"damaged")
     assert fitted() == (style, True)
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vidstyle
-from vidstyle.shots.cuts import THUMBNAIL, find_cuts
+from vidstyle.shots.cuts import REACH, THUMBNAIL, find_cuts
 from vidstyle.shots.search import shots_over
 
 
@@ -53,5 +53,10 @@ def test_any_range_finds_the_same_shots(lengths, data):
     start = data.draw(st.integers(0, len(frames) - 1))
     wanted = range(start, data.draw(st.integers(start + 1, len(frames))))
     truth = [range(*ends) for ends in pairwise(accumulate(lengths, initial=0))]
-    found = shots_over(wanted, len(frames), lambda seen: frames[seen.start : seen.stop])
+
+    def cuts_in(start, stop):
+        first = max(start - REACH, 0)
+        return set(find_cuts(frames[first : stop + REACH], first)) & set(range(start, stop))
+
+    found = shots_over(wanted, len(frames), cuts_in)
     assert found == [one for one in truth if set(one) & set(wanted)]

@@ -47,7 +47,7 @@ class Cluster:
             for at, size in sizes.items()
         }
         tally = Tally(STEP, sum(sizes.values()), progress)
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=self.client.loop):
             tally.add(futures[future])
         for future in futures:
             _result(future)

@@ -31,7 +31,7 @@ CONTAINERS = {
 GIF = ".gif"
 STILLS = {".png": "png", ".tif": "tiff", ".tiff": "tiff", ".exr": "exr", ".jpg": "", ".jpeg": ""}
 WRITTEN_SUFFIXES = (*CONTAINERS, GIF, *STILLS)
-PRORES_PROFILES = {0: "proxy", 20: "lt", 45: "standard", 70: "hq", 95: "4444"}  # from a quality
+PRORES_PROFILES = (0, 20, 45, 70, 95)  # the least quality for Proxy, LT, 422, HQ and 4444
 # Each maker's options for a constant quality, given as H.264's quantizer or as a percentage.
 HARDWARE = {
     "nvenc": {"rc": "vbr", "cq": "{quantizer}", "b": "0"},
@@ -156,9 +156,9 @@ def _movie(codec: str, quality: int, form: Form, gray: bool) -> tuple[str, str, 
     if codec == "av1":
         return "libsvtav1", subsampled, {"crf": _quantizer(quality, 18, 0.55), "preset": "10"}
     if codec == "prores":
-        profile = PRORES_PROFILES[max(at for at in PRORES_PROFILES if at <= quality or form.alpha)]
-        pixels = f"yuv{'a' * form.alpha}444p10le" if profile == "4444" else "yuv422p10le"
-        return "prores_aw", pixels, {"profile": profile, "vendor": "apl0"}
+        profile = sum(least <= quality or form.alpha for least in PRORES_PROFILES[1:])
+        pixels = f"yuv{'a' * form.alpha}444p10le" if profile == 4 else "yuv422p10le"
+        return "prores_aw", pixels, {"profile": str(profile), "vendor": "apl0"}
     kinds = ("bgr0", "bgra"), ("gbrp16le", "gbrap16le")
     return "ffv1", "gray" if gray else kinds[form.deep][form.alpha], {"level": "3", "g": "1"}
 

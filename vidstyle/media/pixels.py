@@ -57,7 +57,9 @@ def floats_from(frame: av.VideoFrame, size: Size, alpha: bool) -> Floats:
         return np.asarray(
             cv2.resize(_stored_floats(frame, alpha), size, None, 0, 0, cv2.INTER_AREA)
         )
-    if frame.format.is_rgb or frame.format.has_palette or len(frame.format.components) < 3:
+    if depth_of(frame.format) == 8:
+        return as_floats(bytes_from(frame, size, alpha))
+    if frame.format.is_rgb or len(frame.format.components) < 3:
         green, blue, red, *rest = _planes(_converted(frame, size, f"gbr{'a' * alpha}p16le"))
         return cv2.merge([red, green, blue, *rest]) * np.float32(1 / TOP)
     planes = _planes(_converted(frame, size, f"yuv{'a' * alpha}444p16le"))

@@ -1,20 +1,23 @@
-"""Decodes one still: through Pillow where 8 bits hold it, and through FFmpeg where they do not."""
+"""Decodes one still: through Pillow where 8 bits hold it, and else through FFmpeg or OpenCV."""
 
 import struct
+import warnings
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 from vidstyle.errors import InputError
+from vidstyle.media import exr
 from vidstyle.media.container import DECODER_LIMITS, check_size, damaged, unreadable
 from vidstyle.media.images import in_srgb, opened_image
 from vidstyle.media.lut import Lut
 
-SIGNATURES = {b"v/1\x01": "exr", b"SDPX": "dpx", b"XPDS": "dpx", b"II*\0": "tiff", b"MM\0*": "tiff"}
-PNG, PNG_DEPTH = b"\x89PNG", 24
-TIFF_BITS, TIFF_MODEL, TIFF_CMYK = 258, 262, 5
+SIGNATURES = {b"v/1\x01": "exr", b"SDPX": "dpx", b"XPDS": "dpx", b"\x89PNG": "png"}
+TIFF_SIGNATURES, PNG_DEPTH = (b"II*\0", b"MM\0*"), slice(24, 25)
+TIFF_WIDTH, TIFF_HEIGHT, TIFF_BITS, TIFF_MODEL, TIFF_CMYK = 256, 257, 258, 262, 5
 PROFILE_STEP = 5  # levels between the colors on which a profile is tried
 
 
@@ -23,10 +26,11 @@ def decode_still(path: Path) -> av.VideoFrame:
     try:
         with path.open("rb") as file:
             head = file.read(32)
-        codec = "png" if head[:4] == PNG and head[PNG_DEPTH:][:1] == b"\x10" else None
-        codec = codec or SIGNATURES.get(head[:4])
-        if codec and (codec != "tiff" or _is_deep_tiff(path)):
+        codec = SIGNATURES.get(head[:4])
+        if codec and (codec != "png" or head[PNG_DEPTH] == b"\x10"):
             return _through_ffmpeg(path, codec, path.read_bytes())
+        if head[:4] in TIFF_SIGNATURES and _is_deep_tiff(path):
+            return _through_opencv(path, path.read_bytes())
     except OSError as error:
         raise unreadable(path, error) from error
     with opened_image(path) as image:
@@ -56,20 +60,35 @@ def profile_of(path: Path) -> Lut | None:
 
 
 def _is_deep_tiff(path: Path) -> bool:
-    try:
-        with opened_image(path) as image:
-            tags = image.getexif()
-            return bool(np.max(tags.get(TIFF_BITS, 1)) > 8 and tags.get(TIFF_MODEL) != TIFF_CMYK)
-    except InputError:  # Pillow knows no TIFF of floating-point colors
-        return True
+    # Pillow reads the tags of any TIFF, but opens none with floating-point colors.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        (tags := Image.Exif()).load_from_fp(file)
+        check_size(path, tags.get(TIFF_WIDTH, 0), tags.get(TIFF_HEIGHT, 0))
+        return bool(np.max(tags.get(TIFF_BITS, 1)) > 8 and tags.get(TIFF_MODEL) != TIFF_CMYK)
+
+
+def _through_opencv(path: Path, data: bytes) -> av.VideoFrame:
+    """FFmpeg reads no tiled TIFF, and passes over a broken strip."""
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if stored is None or stored.dtype not in (np.uint16, np.float32):
+        raise damaged(path, "or of a kind that cannot be decoded")
+    alpha = stored.shape[2:] == (4,)
+    picture = (
+        np.dstack([stored] * 3) if stored.ndim == 2 else stored[..., [2, 1, 0, 3][: 3 + alpha]]
+    )
+    kind = f"gbr{'a' * alpha}p{'16' if stored.dtype == np.uint16 else 'f32'}le"
+    return av.VideoFrame.from_ndarray(picture, kind, channel_last=True)  # type: ignore[arg-type]
 
 
 def _through_ffmpeg(path: Path, codec: str, data: bytes) -> av.VideoFrame:
     if codec == "png":
         check_size(path, *struct.unpack_from(">2I", data, 16))
+    if codec == "exr" and not exr.is_whole(data):
+        raise damaged(path, "it is cut short or garbled")
     decoder = av.CodecContext.create(codec, "r")
     assert isinstance(decoder, av.VideoCodecContext)
-    decoder.options = {**DECODER_LIMITS, "err_detect": "explode"}
+    decoder.options = {**DECODER_LIMITS, "err_detect": "crccheck+explode"}
     try:
         frames = decoder.decode(av.Packet(data)) + decoder.decode(None)
     except av.FFmpegError as error:

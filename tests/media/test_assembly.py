@@ -8,17 +8,20 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from films import FILM, PAINTING, clicks_in, number_of, numbered, read_film, read_pngs, write_film
+from films import (
+    FILM,
+    PAINTING,
+    clicks_in,
+    copy,
+    files,
+    number_of,
+    numbered,
+    read_film,
+    read_pngs,
+    write_film,
+)
 
 import vidstyle
-
-
-def copy(film, output="out.mp4", **options):
-    return vidstyle.stylize(film, PAINTING, output, strength=0, **options).output
-
-
-def files():
-    return sorted(str(path) for path in Path().rglob("*"))
 
 
 def test_uneven_timestamps_are_kept_and_start_at_zero():

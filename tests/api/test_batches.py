@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import pytest
+from films import PAINTING, files, pan, write_film
+
+import vidstyle
+from vidstyle.paint import fit
+
+QUICK = {"mode": "global", "stroke": 4}
+
+
+@pytest.fixture(autouse=True)
+def clips(monkeypatch):
+    monkeypatch.setitem(fit.STEPS, "standard", 2)
+    Path("clips").mkdir()
+    for seed, name in enumerate(["a.mp4", "c.MOV"]):
+        write_film(f"clips/{name}", pan(seed, 3))
+    Path("clips/._a.mp4").write_text("left by a Mac")
+    Path("clips/notes.txt").touch()
+
+
+def test_films_share_one_saved_fit_and_a_later_clip_changes_no_other():
+    Path("clips/b.mp4").write_text("not a film")
+    fits = []
+
+    def run(**options):
+        def note(step, done, total):
+            fits.extend([step] if (step, done) == ("Fitting the painting", 0) else [])
+
+        return vidstyle.stylize_all(["clips"], PAINTING, "clips", progress=note, **QUICK | options)
+
+    first = run()
+    assert [type(one.error) for one in first.films] == [type(None), vidstyle.InputError, type(None)]
+    before = Path("clips/a.painting.mp4").read_bytes()
+    write_film("clips/b.mp4", pan(5, 3))
+    second = run()
+    assert [(one.error, one.skipped) for one in second.films] == [
+        (None, True),
+        (None, False),
+        (None, True),
+    ]
+    assert second.style == first.style and first.style.parent == Path("clips") and len(fits) == 1
+    assert all("already exists" in str(one.error) for one in run(stroke=3).films)
+    run(overwrite=True)
+    assert Path("clips/a.painting.mp4").read_bytes() == before
+    assert run(overwrite=True, seed=1).style != first.style
+
+
+def test_names_come_from_a_template_and_never_clash():
+    write_film("a.mkv", pan(9, 3))
+    batch = vidstyle.stylize_all(["clips", "a.mkv"], PAINTING, "out/{name}.mov", strength=0)
+    assert [name for name in files() if name.startswith("out/")] == ["out/a.mov", "out/c.mov"]
+    assert "too" in str(batch.films[2].error)
+    with pytest.raises(vidstyle.UsageError, match="cannot all be"):
+        vidstyle.stylize_all(["clips"], PAINTING, "out.mp4")
