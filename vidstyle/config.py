@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vidstyle.errors import UsageError
-from vidstyle.settings import FILE_SETTINGS, FOR_SHOTS, Settings, validated
+from vidstyle.settings import FILE_SETTINGS, FOR_SHOTS, Region, Settings, validated
 from vidstyle.timeline import Position, parse
 from vidstyle.wording import unknown
 
@@ -72,11 +72,21 @@ def _checked(config: Path, values: dict[str, Any], where: str) -> dict[str, Any]
     """The same settings in their own types, with files' names taken from the config's folder."""
     settings = validated(values, where)
     checked = {name: getattr(settings, name) for name in values}
-    for name in checked.keys() & FILE_SETTINGS:
-        is_one = isinstance(names := values[name], str)
-        files = [_beside(config, one) for one in ([names] if is_one else names)]
-        checked[name] = tuple(files) if isinstance(checked[name], tuple) else files[0]
-    return checked
+
+    def placed(value: Any) -> Any:
+        if isinstance(value, Region):
+            return value.model_copy(
+                update={"matte": placed(value.matte), "style": placed(value.style)}
+            )
+        return (
+            tuple(map(placed, value))
+            if isinstance(value, tuple)
+            else value and _beside(config, value)
+        )
+
+    # The settings have already taken a folder of models from the current one.
+    checked |= {"models": Path(values["models"])} if "models" in values else {}
+    return checked | {name: placed(checked[name]) for name in checked.keys() & FILE_SETTINGS}
 
 
 def _beside(config: Path, name: str | Path) -> Path:

@@ -1,9 +1,10 @@
 """Every setting, declared once. Flags, TOML keys and Python keywords all follow from here."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -24,7 +25,10 @@ GROUPS = {
 USUAL_QUALITY = 80
 LOOK, MATTE, FIT, INPUT, OUTPUT, MACHINE = "Look", "Matte", "Fit", "Input", "Output", "Machine"
 FOR_SHOTS = LOOK, MATTE, FIT  # the others hold for the whole film
-FILE_SETTINGS = "matte", "add_matte", "subtract_matte", "input_lut", "cuts", "models"
+FILE_SETTINGS = (
+    *("matte", "add_matte", "subtract_matte", "region", "content_mask", "style_mask"),
+    *("input_lut", "cuts", "models"),
+)
 
 Effort = Literal["draft", "standard", "high"]
 ColorRule = Literal["harmonize", "paper", "none"]
@@ -32,6 +36,34 @@ ColorRule = Literal["harmonize", "paper", "none"]
 
 def _setting(default: Any, group: str, description: str, **limits: Any) -> Any:
     return Field(default, title=group, description=description, **limits)
+
+
+class Region(BaseModel):
+    """Classes or a matte, and the style for them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    keep: tuple[str, ...] = ()
+    matte: Path | None = None
+    style: Path
+
+    @classmethod
+    def parse(cls, text: object) -> "Region":
+        where, _, style = (one.strip() for one in str(text).partition("="))
+        if not (where and style):
+            raise ValueError(f"write {text!r} as CLASS=PAINTING or MATTE=PAINTING")
+        if set(where) & set("./\\"):
+            return cls(matte=Path(where), style=Path(style))
+        return cls(keep=_classes([where]), style=Path(style))
+
+
+def _classes(names: Sequence[str]) -> tuple[str, ...]:
+    chosen = {name.strip().lower() for listed in names for name in listed.split(",")} - {""}
+    if not chosen:
+        raise ValueError("name a class, or paint everything with --mode global")
+    if strange := chosen - {*CLASSES, *GROUPS}:
+        raise ValueError(unknown("class", min(strange), [*CLASSES, *GROUPS]))
+    return tuple(sorted({one for name in chosen for one in GROUPS.get(name, [name])}))
 
 
 class Settings(BaseModel):
@@ -80,12 +112,25 @@ class Settings(BaseModel):
     subtract_matte: tuple[Path, ...] = _setting(
         (), MATTE, "A matte of what to paint after all, such as a passer-by."
     )
-    painter: Literal["network"] = _setting("network", FIT, "The painting algorithm.")
+    region: tuple[Region, ...] = _setting(
+        (), LOOK, "Another style for some classes or inside a matte, as in car=wave.jpg."
+    )
+    painter: Literal["network", "optimize", "photo"] = _setting(
+        "network", FIT, "network is fast; optimize is finest; photo only takes light and color."
+    )
     effort: Effort = _setting("standard", FIT, "How long a new painting is fitted for.")
     balance: float = _setting(
         0.5, FIT, "From 0, close to the film's content, to 1, close to the painting.", ge=0, le=1
     )
     seed: int = _setting(0, FIT, "Another seed lays the strokes in other places.", ge=0, lt=2**32)
+    iterations: int = _setting(
+        130, FIT, "For optimize: steps on a still. Keyframes of a film get a share.", ge=1, le=10000
+    )
+    snapshots: tuple[Annotated[int, Field(ge=1)], ...] = _setting(
+        (), FIT, "For optimize on a still: iterations to save as well, such as 100,400."
+    )
+    content_mask: Path | None = _setting(None, FIT, "For photo: the film's regions, by color.")
+    style_mask: Path | None = _setting(None, FIT, "For photo: the photograph's regions, by color.")
     fps: Fraction | None = _setting(
         None, INPUT, "A sequence's frames a second, such as 25 or 23.976. Unless set, 24."
     )
@@ -125,6 +170,19 @@ class Settings(BaseModel):
     def _listed(cls, value: object) -> object:
         return [value] if isinstance(value, str | Path) else value
 
+    @field_validator("region", mode="before")
+    @classmethod
+    def _regions(cls, value: object) -> object:
+        value = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+        listed = value if isinstance(value, list | tuple) else [value]
+        return [one if isinstance(one, Region) else Region.parse(one) for one in listed]
+
+    @field_validator("snapshots", mode="before")
+    @classmethod
+    def _split(cls, value: object) -> object:
+        listed = value if isinstance(value, list | tuple) else [value]
+        return [number for one in listed for number in str(one).split(",")]
+
     @field_validator("models")
     @classmethod
     def _anchored(cls, folder: Path | None) -> Path | None:
@@ -144,12 +202,7 @@ class Settings(BaseModel):
     @field_validator("keep")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        chosen = {name.strip().lower() for listed in names for name in listed.split(",")} - {""}
-        if not chosen:
-            raise ValueError("name a class, or paint everything with --mode global")
-        if strange := chosen - {*CLASSES, *GROUPS}:
-            raise ValueError(unknown("class", min(strange), [*CLASSES, *GROUPS]))
-        return tuple(sorted({one for name in chosen for one in GROUPS.get(name, [name])}))
+        return _classes(names)
 
 
 def validated(values: dict[str, Any], where: str = "") -> Settings:

@@ -19,7 +19,7 @@ from films import (
     write_film,
 )
 
-from vidstyle.pipeline.enlarge import enlarged
+from vidstyle.paint.enlarge import enlarged
 
 SOURCE = read_film(FILM)[1]
 SCENE = scenery(0, 480, 272)

@@ -92,7 +92,8 @@ def stylize_all(
                 (outcome, targets_for(request, own, matte_out and _named(Path(matte_out), request)))
             )
     with running(chosen.settings, progress, workers, scheduler) as runner:
-        if ready and not is_style(painting) and chosen.settings.strength:
+        is_fitted = chosen.settings.strength and chosen.settings.painter == "network"
+        if ready and is_fitted and not is_style(painting):
             folder = next(one for one in (template, *template.parents) if NAME not in str(one))
             batch.style = _shared_style(painting, folder, ready, runner)
         for outcome, targets in ready:

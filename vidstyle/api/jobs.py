@@ -54,7 +54,10 @@ def plan_job(
     with running(request.settings, progress, workers, scheduler) as runner:
         job = runner.plan(targets, place, overwrite, chunk)
     chunks = job.record.chunks
-    if any(shot.segments(matte_out is not None) for shot in job.plan_for(chunks).shots):
+    shots = job.plan_for(chunks).shots
+    if any(shot.style and shot.settings.painter == "optimize" for shot in shots):
+        copy_model(hub.RESNET18, request.settings.models, place / MODELS)
+    if any(shot.segments(matte_out is not None) for shot in shots):
         copy_model(hub.DINOV2, request.settings.models, place / MODELS)  # workers need no network
     Destination([place / templates.OPENJD], True).write(
         templates.openjd_template(len(chunks)).encode()

@@ -54,7 +54,7 @@ def default_target(
 @dataclass(frozen=True)
 class Targets:
     request: Request
-    named: Mapping[str, Target]  # "picture", "matte" or both
+    named: Mapping[str, Target]  # as in a job's record
     encodings: dict[str, Encoding] = field(default_factory=dict)
 
     def check(self, overwrite: bool) -> "Targets":
@@ -88,6 +88,28 @@ class Targets:
         }
 
 
+def _snapshots(request: Request) -> list[int]:
+    settings = request.looks.settings_for(request.frames)
+    if settings.snapshots and not (
+        settings.painter == "optimize" and settings.strength and len(request.film.frames) == 1
+    ):
+        raise UsageError("snapshots are of --painter optimize at work on a still: give both")
+    if max(settings.snapshots, default=0) > settings.iterations:
+        raise UsageError(
+            f"there is no snapshot {max(settings.snapshots)} in "
+            f"{settings.iterations} iterations: raise --iterations"
+        )
+    return sorted(set(settings.snapshots) - {settings.iterations})
+
+
 def targets_for(request: Request, picture: Target | None, matte: Name | None) -> Targets:
     named = {"picture": picture, "matte": None if matte is None else Target(Path(matte))}
+    for number in _snapshots(request) if picture else ():
+        assert picture
+        file = names_for(
+            picture.path, request.film.timeline.numbered(request.frames), picture.literal
+        )[0]
+        named[f"snapshot{number}"] = Target(
+            file.with_suffix(f".{number}{file.suffix}"), literal=True
+        )
     return Targets(request, {name: target for name, target in named.items() if target})

@@ -27,7 +27,7 @@ class Report:
     def __init__(self, as_json: bool, quiet: bool, verbose: bool, lines: str) -> None:
         self.as_json, self.quiet, self.verbose, self.lines = as_json, quiet, verbose, lines
         self.bar: tqdm[Any] | None = None
-        self.logged_step = ""
+        self.step = self.logged_step = ""
         self.seconds: dict[str, float] = defaultdict(float)
         self.began = self.last_call = self.last_line = time.monotonic()
 
@@ -41,17 +41,12 @@ class Report:
 
     def __call__(self, step: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if done == 0:
+        if done == 0 or step != self.step:  # one step may run inside another
             self._close_bar()
-            self.began = now
-            self.bar = tqdm(
-                desc=step,
-                total=total,
-                unit="",
-                leave=False,
-                disable=self.quiet or self.lines != "plain" or None,
-            )
-        elif self.bar is not None:
+            self.step, self.began = step, now
+            hidden = self.quiet or self.lines != "plain" or None
+            self.bar = tqdm(desc=step, total=total, unit="", leave=False, disable=hidden)
+        if done and self.bar is not None:
             self.seconds[step] += now - self.last_call
             self.bar.update(done - self.bar.n)
             begins = step != self.logged_step and now - self.began >= 1

@@ -71,7 +71,6 @@ class Job:
         def known(one: Film) -> Input:
             return Input(place=Place.of(one.path, folder), digest=one.digest)
 
-        others = *request.styles, lut, request.settings.cuts
         record = Record(
             renderer=renderer(),
             film=known(film),
@@ -81,7 +80,7 @@ class Job:
             window=plan.source.window,
             mattes=tuple(map(known, plan.mattes.values())),
             outputs=dict(outputs),
-            protected=tuple(Place.of(path, folder) for path in others if path),
+            protected=tuple(Place.of(path, folder) for path in request.other_files),
             overwrite=overwrite,
             chunks=tuple(
                 map(chunk, chunks_of(request.frames, [s.start for s in plan.shots], chunk_size))

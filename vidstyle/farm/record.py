@@ -78,7 +78,7 @@ class Record(_Frozen):
     lut: Key | None
     window: Window
     mattes: tuple[Input, ...]
-    outputs: dict[str, Output]  # "picture", "matte" or both
+    outputs: dict[str, Output]  # "picture", "matte", and snapshots in their order
     protected: tuple[Place, ...]  # other inputs, which no output may replace
     overwrite: bool
     chunks: tuple[Chunk, ...] = Field(min_length=1)

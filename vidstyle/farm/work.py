@@ -9,7 +9,7 @@ from vidstyle.farm.job import MODELS, Job
 from vidstyle.farm.record import Chunk
 from vidstyle.media.parts import writing
 from vidstyle.pipeline.render import Rendered, Wish, render
-from vidstyle.progress import Progress, Tally
+from vidstyle.progress import Progress, Tally, silent
 from vidstyle.settings import Settings
 from vidstyle.streams import Worker
 
@@ -27,7 +27,10 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
     if settings.models is None and (job.folder / MODELS).is_dir():
         settings = settings.model_copy(update={"models": (job.folder / MODELS).absolute()})
     wish = Wish(
-        outputs["picture"].encoding.form if "picture" in outputs else None, "matte" in outputs
+        outputs["picture"].encoding.form if "picture" in outputs else None,
+        "matte" in outputs,
+        0,
+        progress if len(job.record.frames) == 1 else silent,
     )
     tally, worker = Tally(STEP, sum(len(one.frames) for one in chunks), progress), Worker()
     while chunks:
@@ -51,6 +54,7 @@ def _write_chunk(job: Job, chunk: Chunk, frames: Iterator[Rendered], tally: Tall
             for name, one in job.record.outputs.items()
         }
         for frame in frames:
+            snapshots = iter(frame.snapshots)
             for name, write in writers.items():
-                write(getattr(frame, name))
+                write(getattr(frame, name) if name in frame._fields else next(snapshots))
             tally.add(1)

@@ -49,12 +49,15 @@ class Segmenter:
         self.head = device.prepare(_shipped(Head(), "head"))
         self.refiner = device.prepare(_shipped(Refiner(), "refiner"))
 
+    def patched(self, pictures: Tensor, tokens: int) -> Tensor:
+        """Resized to about this many of the backbone's patches."""
+        scale = (tokens / (pictures.shape[2] * pictures.shape[3])) ** 0.5
+        size = tuple(PATCH * max(round(side * scale), 1) for side in pictures.shape[2:])
+        return self.device.for_network(resized(pictures, size))
+
     def logits(self, pictures: Tensor, tokens: int) -> Tensor:
-        """For the background and then each class, from about this many patches of each picture."""
-        height, width = pictures.shape[2:]
-        scale = (tokens / (height * width)) ** 0.5
-        size = tuple(PATCH * max(round(side * scale), 1) for side in (height, width))
-        pictures = self.device.for_network(resized(pictures, size))
+        """For the background and then each class, at the decoder's size."""
+        pictures = self.patched(pictures, tokens)
         return self.head(self.backbone(pictures), pictures).float()
 
     def find(self, pictures: Tensor, keep: Sequence[str], tokens: int) -> Tensor:

@@ -45,6 +45,7 @@ class Features(nn.Module):
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         """(N, 3, H, W) RGB in 0..1 to the stem's map and each block's."""
+        pictures = pictures.to(self.stem.weight.dtype, memory_format=torch.channels_last)
         maps = [self.stem((pictures - MEAN) / DEVIATION).relu_()]
         trunk = functional.max_pool2d(maps[0], 3, 2, 1)
         for index in range(len(STAGES)):

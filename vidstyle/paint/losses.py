@@ -21,7 +21,7 @@ PAINTING_ROWS = 20000
 COLOR_SAMPLES, COLOR_DIRECTIONS, COLOR_BATCHES = 512, 12, 3
 
 
-def _rows(maps: Tensor) -> Tensor:
+def rows_of(maps: Tensor) -> Tensor:
     """(N, C, H, W) to one row for each position."""
     return maps.permute(0, 2, 3, 1).flatten(0, 2)
 
@@ -51,11 +51,18 @@ class _Moments(torch.autograd.Function):
 class Texture:
     """One feature map's statistics in the painting, and a running estimate of the output's."""
 
-    def __init__(self, rows: Tensor, evenness: float) -> None:
+    def __init__(
+        self,
+        rows: Tensor,
+        evenness: float = 0,
+        memory: float = MEMORY,
+        overshoot: float = OVERSHOOT,
+    ) -> None:
+        self.memory = memory
         rows = _softened(rows).float()
         self.center, spread, self.evenness = rows.mean(0), rows.std(0), evenness
         self.scale = (spread + 0.1 * spread.mean() + 0.01).rsqrt()
-        self.gram = OVERSHOOT * self._scaled_moments(rows - self.center)[0]
+        self.gram = overshoot * self._scaled_moments(rows - self.center)[0]
         # The floors are for a painting of one flat color.
         self.size = self.gram.norm().clamp(min=0.05)
         self.spread = (spread * self.scale).norm().clamp(min=0.3)
@@ -66,12 +73,12 @@ class Texture:
         return gram * self.scale * self.scale[:, None], mean * self.scale
 
     def distance(self, maps: Tensor, kind: Hashable) -> Tensor:
-        centered = _softened(_rows(maps)) - self.center.to(maps.dtype)
+        centered = _softened(rows_of(maps)) - self.center.to(maps.dtype)
         gram, mean = self._scaled_moments(centered)
         if seen := self.seen.get(kind):
             # The value is the running average's; the gradient is the whole of this batch's.
-            gram = gram + MEMORY * (seen[0] - gram.detach())
-            mean = mean + MEMORY * (seen[1] - mean.detach())
+            gram = gram + self.memory * (seen[0] - gram.detach())
+            mean = mean + self.memory * (seen[1] - mean.detach())
         self.seen[kind] = gram.detach(), mean.detach()
         gap = (gram - self.gram).norm() / self.size + MEAN_WEIGHT * mean.norm() / self.spread
         if self.evenness:
@@ -84,7 +91,7 @@ class Palette:
     """The sliced Wasserstein distance of the last few batches' colors from the painting's."""
 
     def __init__(self, painting: Tensor, random: np.random.Generator) -> None:
-        self.colors, self.random = _rows(painting), random
+        self.colors, self.random = rows_of(painting), random
         self.seen: dict[Hashable, deque[Tensor]] = defaultdict(lambda: deque(maxlen=COLOR_BATCHES))
 
     def _sample(self, colors: Tensor, count: int) -> Tensor:
@@ -95,7 +102,7 @@ class Palette:
         drawn = self.random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
         drawn -= drawn.mean(1, keepdims=True) / 2  # lightness varies most, and would drown hue
         directions = functional.normalize(torch.from_numpy(drawn), dim=1).to(painted.device)
-        batch = self._sample(_rows(painted[:, :, ::4, ::4]), COLOR_SAMPLES)
+        batch = self._sample(rows_of(painted[:, :, ::4, ::4]), COLOR_SAMPLES)
         pool = torch.cat([batch, *self.seen[kind]])
         self.seen[kind].append(batch.detach())
         ours, theirs = (
@@ -121,25 +128,21 @@ class StyleLoss:
         tiles, shares = _tiled(painting, side)
         self.textures = [
             Texture(_resampled(maps, shares), evenness)
-            for maps, evenness in zip(self._maps(tiles), EVENNESS, strict=True)
+            for maps, evenness in zip(self.features(tiles), EVENNESS, strict=True)
         ]
-
-    def _maps(self, pictures: Tensor) -> list[Tensor]:
-        precision = self.features.stem.weight.dtype
-        return self.features(pictures.to(precision, memory_format=torch.channels_last))
 
     def __call__(self, painted: Tensor, content: Tensor, kind: Hashable) -> Tensor:
         """Each kind of batch must match the painting by itself."""
-        ours = self._maps(painted)
+        ours = self.features(painted)
         terms = zip(MAP_WEIGHTS, self.textures, ours, strict=True)
         style = sum(weight * texture.distance(maps, kind) for weight, texture, maps in terms)
         with torch.no_grad():
-            theirs = self._maps(content)
-        drift = sum(_unlikeness(ours[index], theirs[index]) for index in CONTENT_MAPS)
+            theirs = self.features(content)
+        drift = sum(unlikeness(ours[index], theirs[index]) for index in CONTENT_MAPS)
         return (
             style / sum(MAP_WEIGHTS)
             + self.content_weight * drift / len(CONTENT_MAPS)
-            + LIGHTNESS * _lightness_error(painted, content)
+            + LIGHTNESS * lightness_error(painted, content)
             + COLOR * self.palette.distance(painted, kind)
         )
 
@@ -163,16 +166,18 @@ def _resampled(maps: Tensor, shares: Tensor) -> Tensor:
         functional.avg_pool2d(shares, shares.shape[2] // maps.shape[2]).double().flatten().cumsum(0)
     )
     steps = (torch.arange(PAINTING_ROWS).double() + 0.5) * running[-1] / PAINTING_ROWS
-    return _rows(maps)[torch.searchsorted(running, steps).to(maps.device)]
+    return rows_of(maps)[torch.searchsorted(running, steps).to(maps.device)]
 
 
-def _unlikeness(ours: Tensor, theirs: Tensor) -> Tensor:
+def unlikeness(ours: Tensor, theirs: Tensor) -> Tensor:
     """One minus the correlation of two maps. Unlike a squared error, it does not tax bold paint."""
-    first, second = ((rows - rows.mean(0)).flatten().float() for rows in map(_rows, (ours, theirs)))
+    first, second = (
+        (rows - rows.mean(0)).flatten().float() for rows in map(rows_of, (ours, theirs))
+    )
     return 1 - first @ second / (first.norm() * second.norm() + 1e-3)
 
 
-def _lightness_error(painted: Tensor, content: Tensor) -> Tensor:
+def lightness_error(painted: Tensor, content: Tensor) -> Tensor:
     """Half of an error common to a whole crop is forgiven, to leave room for the palette."""
     error = functional.avg_pool2d(painted - content, 8).mean(1)
     return (error - error.mean((1, 2), keepdim=True) / 2).abs().mean()

@@ -12,9 +12,11 @@ from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
+from vidstyle.paint.enlarge import enlarged
 from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
 from vidstyle.paint.noise import noise_sheet
+from vidstyle.paint.painter import Scene
 from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
@@ -29,6 +31,9 @@ MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
 class NetworkPainter:
+    follows_motion = True
+    developed = staticmethod(enlarged)
+
     def __init__(self, style: Style, settings: Settings, device: Device) -> None:
         self.device, self.keeps_colors = device, settings.keep_colors
         network = PaintNetwork()
@@ -36,7 +41,7 @@ class NetworkPainter:
         self.network = device.prepare(network)
         self.noise = noise_sheet(style.seed).to(device.place)
         self.marks = as_sheet(style.underpainting).to(device.place)
-        self.colors = Moments.of(style.painting)
+        self.painting, self.colors = style.painting, Moments.of(style.painting)
 
     def paints(self, wanted: range) -> range:
         return range(Relay(PAINT_LEG).start_for(wanted.start), wanted.stop)
@@ -49,13 +54,14 @@ class NetworkPainter:
         frames: Iterable[Tracked],
         mattes: Iterator[Tensor] | None,
         wanted: range,
-        colors: Moments,
-        start: int,
+        scene: Scene,
     ) -> Iterator[Tensor]:
-        paint = partial(self._paint, matching(colors, self.colors).to(self.device.place))
+        paint = partial(self._paint, matching(scene.colors, self.colors).to(self.device.place))
         relay = Relay(PAINT_LEG)
         # Each shot gets its own stretch of marks, or they would seem to stay on across a cut.
-        anchored = Anchors(self.noise, self.marks.roll([start * one for one in SKIPS], (2, 3)))
+        anchored = Anchors(
+            self.noise, self.marks.roll([scene.frames.start * one for one in SKIPS], (2, 3))
+        )
         jobs = _jobs(anchored, frames, mattes, self.paints(wanted))
         for frame, fresh in self.device.in_batches(paint, jobs):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))

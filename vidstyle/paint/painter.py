@@ -1,39 +1,50 @@
 """What the pipeline asks of a painting algorithm."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
-from vidstyle.device import Device
 from vidstyle.moments import Moments
 from vidstyle.motion import Tracked
-from vidstyle.paint.network_painter import NetworkPainter
-from vidstyle.paint.style import Style
-from vidstyle.settings import Settings
+from vidstyle.progress import Progress
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The shot in hand."""
+
+    frames: range  # of the film
+    colors: Moments
+    progress: Progress
 
 
 class Painter(Protocol):
     """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""
 
+    painting: NDArray[np.uint8]  # for its palette
+    follows_motion: bool
+
     def paints(self, wanted: range) -> range:
-        """The frames whose mattes must be known to paint `wanted`."""
+        """The frames whose mattes must be known to paint `wanted`. They may run past the shot."""
 
     def needs(self, wanted: range) -> range:
-        """The frames that must be seen to paint `wanted`."""
+        """The frames that must be seen to paint `wanted`, likewise."""
 
     def run(
         self,
         frames: Iterable[Tracked],
         mattes: Iterator[Tensor] | None,
         wanted: range,
-        colors: Moments,
-        start: int,
+        scene: Scene,
     ) -> Iterator[Tensor]:
-        """(1, 3, H, W) RGB in 0..1 for each wanted frame.
+        """Paint at the views' size for each wanted frame, after any snapshots of it in one batch.
 
-        `colors` and `start`, a frame of the film, are the shot's. Without mattes it has no subject.
+        Without mattes, nothing is to be hidden from the painter.
         """
 
-
-PAINTERS: dict[str, Callable[[Style, Settings, Device], Painter]] = {"network": NetworkPainter}
+    def developed(self, paint: Tensor, pixels: Tensor) -> Tensor:
+        """One paint, in the shape and type of its frame's (H, W, 3) pixels."""

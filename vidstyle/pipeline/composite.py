@@ -1,5 +1,7 @@
 """Puts paint and subject together at the film's own size."""
 
+from dataclasses import replace
+
 from torch import Tensor
 
 from vidstyle.color.table import Table
@@ -11,14 +13,19 @@ def blend(
     pixels: Tensor, paint: Tensor, cutout: Cutout | None, table: Table | None, strength: float
 ) -> Tensor:
     """`pixels` and `paint` are (H, W, 3) of one type. The paint is drawn over."""
-    if cutout:
-        subject, rim = pixels[cutout.box], cutout.colors
-        subject, rim = (table.apply(subject), table.apply(rim)) if table else (subject, rim)
-        part, shares = paint[cutout.box], as_unit(cutout.alpha[cutout.rim])[:, None]
-        # Only the rim is mixed: full-size work in floats is costly.
-        mixed = as_unit(part[cutout.rim]).lerp(as_unit(rim), shares)
-        part[:] = subject.where(cutout.alpha[..., None] == 255, part)
-        part[cutout.rim] = in_type_of(pixels, mixed)
+    if cutout and table:
+        recolored = replace(cutout, colors=table.apply(cutout.colors))
+        overlaid(paint, recolored, table.apply(pixels[cutout.box]))
+    elif cutout:
+        overlaid(paint, cutout, pixels[cutout.box])
     if strength < 1:
         return in_type_of(pixels, as_unit(pixels).lerp(as_unit(paint), strength))
     return paint
+
+
+def overlaid(picture: Tensor, cutout: Cutout, inside: Tensor) -> None:
+    """Draw `inside`, which fills the cutout's box. Only the rim is mixed, as floats are costly."""
+    part, shares = picture[cutout.box], as_unit(cutout.alpha[cutout.rim])[:, None]
+    mixed = as_unit(part[cutout.rim]).lerp(as_unit(cutout.colors), shares)
+    part[:] = inside.where(cutout.alpha[..., None] == 255, part)
+    part[cutout.rim] = in_type_of(picture, mixed)

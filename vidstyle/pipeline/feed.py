@@ -1,8 +1,9 @@
 """Reads a stretch of one shot once, and deals it out to the stages with its motion."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import TypeVar
 
 from vidstyle.media.frame import Frame
 from vidstyle.media.pixels import Picture, Size
@@ -10,15 +11,10 @@ from vidstyle.media.reader import decode
 from vidstyle.motion import FLOW_AREA, Field, Link, Tracked, Tracker
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
-from vidstyle.streams import fork
+from vidstyle.streams import Worker, fork
+from vidstyle.timeline import overlap
 
-
-@dataclass(frozen=True)
-class Order:
-    """What one stage wants: frames counted from the start of the shot, at a size."""
-
-    frames: range
-    size: Size
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -30,45 +26,57 @@ class _Decoded:
     forth: Field | None = None
 
 
-@contextmanager
-def feed(
-    source: Source, shot: range, wanted: range, orders: Sequence[Order], machine: Machine
-) -> Iterator[tuple[Iterator[Frame], list[Iterator[Tracked]]]]:
-    """Yield the `wanted` frames, and the views for each order."""
-    device, spans = machine.device, [wanted, *(order.frames for order in orders)]
-    span = range(min(one.start for one in spans), max(one.stop for one in spans))
+class Feed(ExitStack):
+    """Stages place their orders, and then it starts. Frames count from the start of the shot."""
 
-    def link(field: Field | None) -> Link | None:
-        return None if field is None else Link(*device.upload(field[None]).contiguous().split(2, 1))
+    def __init__(self, source: Source, shot: range, wanted: range, machine: Machine) -> None:
+        super().__init__()
+        self.source, self.shot, self.wanted, self.machine = source, shot, wanted, machine
+        self.orders: list[tuple[range, Size]] = []
+        self.branches: list[Iterator[_Decoded]] = []
+        self.tracks = False
 
-    def tracked(branch: Iterator[_Decoded], size: Size) -> Iterator[Tracked]:
-        for one in branch:
-            yield Tracked(
-                one.index, device.upload(one.views[size][None]), link(one.back), link(one.forth)
-            )
+    def order(self, frames: range, size: Size, with_motion: bool = True) -> Iterator[Tracked]:
+        self.orders.append((overlap(frames, range(len(self.shot))), size))
+        self.tracks |= with_motion
+        return self._tracked(len(self.orders), size)
 
-    with machine.decoding.ahead(_decode(source, shot, span, wanted, orders)) as decoded:
-        whole, *branches = fork(decoded, span.start, spans)
-        sizes = [order.size for order in orders]
-        yield (
-            (one.frame for one in whole if one.frame),
-            list(map(tracked, branches, sizes)),
-        )
+    def later(self, worker: Worker, items: Generator[Item, None, None]) -> Iterator[Item]:
+        """Run a stage in a worker, from when its first item is asked for until the feed ends."""
+        yield from self.enter_context(worker.ahead(items, 2))
 
+    def start(self) -> Iterator[Frame]:
+        """The wanted frames."""
+        spans = [self.wanted, *(frames for frames, _ in self.orders)]
+        span = range(min(one.start for one in spans), max(one.stop for one in spans))
+        decoded = self.enter_context(self.machine.decoding.ahead(self._decode(span)))
+        self.branches = fork(decoded, span.start, spans)
+        return (one.frame for one in self.branches[0] if one.frame)
 
-def _decode(
-    source: Source, shot: range, span: range, wanted: range, orders: Sequence[Order]
-) -> Generator[_Decoded, None, None]:
-    window, tracker, held = source.window, Tracker(), None
-    flow_size = window.scaled(FLOW_AREA, 2)
-    for index, frame in zip(span, decode(source.film, shot[span.start : span.stop]), strict=True):
-        sizes = {order.size for order in orders if index in order.frames}
-        views = {size: window.view(frame, size) for size in sizes}
-        decoded = _Decoded(index, frame if index in wanted else None, views)
-        fields = tracker.step(window.view(frame, flow_size))
-        if held and fields:
-            decoded.back, held.forth = fields
+    def _tracked(self, branch: int, size: Size) -> Iterator[Tracked]:
+        upload = self.machine.device.upload
+
+        def link(field: Field | None) -> Link | None:
+            return None if field is None else Link(*upload(field[None]).contiguous().split(2, 1))
+
+        for one in self.branches[branch]:
+            yield Tracked(one.index, upload(one.views[size][None]), link(one.back), link(one.forth))
+
+    def _decode(self, span: range) -> Generator[_Decoded, None, None]:
+        window, tracker, held = self.source.window, Tracker(), None
+        frames = decode(self.source.film, self.shot[span.start : span.stop])
+        for index, frame in zip(span, frames, strict=True):
+            sizes = {size for ordered, size in self.orders if index in ordered}
+            views = {size: window.view(frame, size) for size in sizes}
+            decoded = _Decoded(index, frame if index in self.wanted else None, views)
+            if (
+                self.tracks
+                and (fields := tracker.step(window.view(frame, window.scaled(FLOW_AREA))))
+                and held
+            ):
+                decoded.back, held.forth = fields
+            if held:
+                yield held
+            held = decoded
+        if held:
             yield held
-        held = decoded
-    if held:
-        yield held

@@ -10,6 +10,8 @@ from vidstyle.device import choose
 from vidstyle.media.pixels import Picture
 from vidstyle.paint import fit
 from vidstyle.paint.style import Style
+from vidstyle.pipeline.painters import painting_bytes
+from vidstyle.pipeline.photos import graded
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.request import Request
 from vidstyle.pipeline.source import FILM_SAMPLES, Source
@@ -46,23 +48,36 @@ def with_styles(plan: Plan, request: Request, shop: Workshop) -> Plan:
     styles = {}
 
     @cache
-    def stored(path: Path, settings: Settings) -> str:
+    def stored(path: Path, settings: Settings, shot: Shot | None) -> str:
         model = request.styles[path]
-        data = (
-            model.to_bytes()
-            if isinstance(model, Style)
-            else fitted(model, [plan.source], settings, shop)
-        )
+        painting = model.painting if isinstance(model, Style) else model
+        if shot:
+            data = graded(painting, plan.source, shot, settings, shop)
+        elif settings.painter == "optimize":
+            data = painting_bytes(painting)
+        else:
+            data = (
+                model.to_bytes()
+                if isinstance(model, Style)
+                else fitted(painting, [plan.source], settings, shop)
+            )
         styles[key := digest(data)] = data
         return key
 
     def styled(shot: Shot) -> Shot:
         if not (shot.settings.strength and request.style):
             return shot
-        own = {name: getattr(shot.settings, name) for name in ("effort", "balance", "seed")}
-        path = request.looks.style_for(shot.frames, request.style)
-        return shot.model_copy(
-            update={"style": stored(path, request.settings.model_copy(update=own))}
+        own, masks = (
+            request.looks.settings_for(shot.frames),
+            dict.fromkeys(["content_mask", "style_mask"]),
         )
+        alone = shot if own.painter == "photo" else None
+        usual = stored(request.looks.style_for(shot.frames, request.style), own, alone)
+        keys = (stored(one.style, own.model_copy(update=masks), alone) for one in own.region)
+        layers = (
+            one.model_copy(update={"style": key})
+            for one, key in zip(shot.layers, keys, strict=True)
+        )
+        return shot.model_copy(update={"style": usual, "layers": tuple(layers)})
 
     return replace(plan, shots=list(map(styled, plan.shots)), styles=styles)

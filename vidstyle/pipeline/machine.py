@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from vidstyle import hub
 from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
+from vidstyle.paint.features import Features
 from vidstyle.settings import Settings
 from vidstyle.streams import Worker
 
@@ -26,3 +28,7 @@ class Machine:
     @property
     def segmenter(self) -> Segmenter:
         return _load_segmenter(self.device, self.models)
+
+    @property
+    def features(self) -> Features:
+        return self.device.prepare(Features(hub.locate(hub.RESNET18, self.models)))

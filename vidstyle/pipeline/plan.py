@@ -11,6 +11,16 @@ from vidstyle.pipeline.source import Source
 from vidstyle.settings import Settings
 
 
+class Layer(BaseModel):
+    """Another style, for classes or inside a matte."""
+
+    model_config = ConfigDict(frozen=True)
+
+    keep: tuple[str, ...]
+    matte: MatteClip | None
+    style: str = ""
+
+
 class Shot(BaseModel):
     """Plain data, with files known by their digests, so that a job folder can hold it."""
 
@@ -25,6 +35,7 @@ class Shot(BaseModel):
     colors: tuple[float, ...] = ()  # Moments, as the painter is to take them
     subject_colors: bytes = b""  # for the CDF; with none, the subject's color is left alone
     style: str = ""  # none at strength 0
+    layers: tuple[Layer, ...] = ()
 
     @property
     def frames(self) -> range:
@@ -35,7 +46,18 @@ class Shot(BaseModel):
         return self.settings.strength > 0 and self.settings.mode != "global"
 
     def segments(self, for_mattes: bool) -> bool:
-        return self.matte is None and (for_mattes or self.keeps_subject)
+        own = self.matte is None and (for_mattes or self.keeps_subject)
+        return own or any(layer.keep for layer in self.layers)
+
+    def region(self, layer: Layer) -> "Shot":
+        """This shot with the layer's region for its subject."""
+        own = {"keep": layer.keep or self.settings.keep, "matte_effort": self.settings.matte_effort}
+        return Shot(
+            start=self.start,
+            stop=self.stop,
+            settings=Settings().model_copy(update=own),
+            matte=layer.matte,
+        )
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def split_clip(request: Request, shop: Workshop) -> Preview:
 
     def pictures() -> Generator[Picture, None, None]:
         with closing(made):
-            for picture, (result, _) in zip(read(film, request.frames), made, strict=True):
+            for picture, (result, *_) in zip(read(film, request.frames), made, strict=True):
                 assert result is not None
                 picture[:, middle:], picture[:, line] = result[:, middle:], 255
                 yield picture

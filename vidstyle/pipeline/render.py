@@ -8,6 +8,7 @@ from vidstyle.media.frame import PLAIN, Form
 from vidstyle.media.pixels import Picture
 from vidstyle.media.reader import read
 from vidstyle.pipeline.plan import Plan
+from vidstyle.progress import Progress, silent
 from vidstyle.settings import Settings
 from vidstyle.timeline import overlap
 
@@ -19,11 +20,13 @@ class Wish:
     picture: Form | None = PLAIN
     matte: bool = False
     halvings: int = 0  # for a proxy
+    progress: Progress = silent  # for a frame that takes long
 
 
 class Rendered(NamedTuple):
     picture: Picture | None
     matte: Picture | None = None  # (H, W, 1) bytes, white on what is kept
+    snapshots: tuple[Picture, ...] = ()
 
 
 def render(

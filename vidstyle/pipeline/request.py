@@ -13,7 +13,7 @@ from vidstyle.media.painting import read_painting
 from vidstyle.media.pixels import Picture
 from vidstyle.media.probe import probe
 from vidstyle.pipeline.looks import Looks
-from vidstyle.pipeline.plan import Shot
+from vidstyle.pipeline.plan import Layer, Shot
 from vidstyle.pipeline.source import open_film
 from vidstyle.settings import FOR_SHOTS, Settings
 from vidstyle.shots.cutlist import read_cuts
@@ -53,6 +53,8 @@ class Request:
         cls, path: Path, style: Path | None, config: Config, cut: Cut, cache: Cache
     ) -> "Request":
         names = [style, *(entry.style for entry in config.shots)] if style else []
+        regions = [config.settings.region, *(one.changes.get("region", ()) for one in config.shots)]
+        names += [region.style for group in regions for region in group] if style else []
         styles = {name: read_style(name) for name in dict.fromkeys(names) if name}
         settings, film = config.settings, open_film(path, config.settings, cache)
         frames = film.timeline.select(cut.start, cut.end, cut.handles)
@@ -74,16 +76,17 @@ class Request:
         return {one.digest: one for one in self.mattes.values()}
 
     @property
-    def inputs(self) -> list[Path]:
-        films, others = (
-            (self.film, *self.mattes.values()),
-            (self.settings.cuts, self.settings.input_lut),
+    def other_files(self) -> list[Path]:
+        """The inputs that are neither the film nor mattes."""
+        masks = (mask for one in self.looks.all for mask in (one.content_mask, one.style_mask))
+        return list(
+            filter(None, [*self.styles, self.settings.cuts, self.settings.input_lut, *masks])
         )
-        return [
-            *(file for film in films for file in film.files),
-            *self.styles,
-            *filter(None, others),
-        ]
+
+    @property
+    def inputs(self) -> list[Path]:
+        films = self.film, *self.mattes.values()
+        return [*(file for film in films for file in film.files), *self.other_files]
 
     def shot(self, frames: range) -> Shot:
         """With its settings and mattes, but not yet measured."""
@@ -103,13 +106,18 @@ class Request:
             matte=clips(settings.matte)[0] if settings.matte else None,
             added=clips(*settings.add_matte),
             subtracted=clips(*settings.subtract_matte),
+            layers=tuple(
+                Layer(keep=one.keep, matte=clips(one.matte)[0] if one.matte else None)
+                for one in settings.region
+            ),
         )
 
 
 def _mattes_of(settings: Settings) -> list[Path]:
-    return [
-        name for name in (settings.matte, *settings.add_matte, *settings.subtract_matte) if name
-    ]
+    regions = (one.matte for one in settings.region)
+    return list(
+        filter(None, [settings.matte, *settings.add_matte, *settings.subtract_matte, *regions])
+    )
 
 
 def read_style(path: Path) -> "Style | Picture":

@@ -1,122 +1,173 @@
 """Runs the stages over one shot: matte, paint, color and blend."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from itertools import repeat
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vidstyle.color.space import Floats, ranked
+from vidstyle.color.space import ranked
 from vidstyle.color.table import Table, ranking_of
+from vidstyle.matte.cutout import Cutout
 from vidstyle.matte.matter import VIEW_AREA, Matter
 from vidstyle.matte.regions import CELL
 from vidstyle.media.frame import PLAIN, Frame
+from vidstyle.media.pixels import Picture
 from vidstyle.moments import Moments
 from vidstyle.motion import Tracked
 from vidstyle.paint import network
-from vidstyle.paint.painter import PAINTERS, Painter
-from vidstyle.paint.style import Style
-from vidstyle.pipeline.composite import blend
-from vidstyle.pipeline.enlarge import enlarged
-from vidstyle.pipeline.feed import Order, feed
+from vidstyle.paint.painter import Painter, Scene
+from vidstyle.pipeline.composite import blend, overlaid
+from vidstyle.pipeline.feed import Feed
 from vidstyle.pipeline.machine import Machine
+from vidstyle.pipeline.painters import painter_from
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.render import Rendered, Wish
 from vidstyle.pipeline.subjects import Subject, supplied
 from vidstyle.settings import CANVAS_AREA, Settings
 from vidstyle.streams import fork
+from vidstyle.timeline import overlap
+
+
+@dataclass(frozen=True)
+class _Coat:
+    """One painter's work on a frame, and the region that it is for."""
+
+    painter: Painter
+    paint: Tensor
+    region: Subject | None
 
 
 class Studio:
     def __init__(self, plan: Plan, wish: Wish, settings: Settings) -> None:
         self.plan, self.wish, self.machine = plan, wish, Machine.start(settings)
-        self.tools = lru_cache(maxsize=2)(self._tools)
+        self.painter = lru_cache(4)(
+            lambda key, own: painter_from(plan.styles[key], own, self.machine)
+        )
+        self.palette = lru_cache(2)(lambda key, own: ranked(self.painter(key, own).painting))
 
     @torch.inference_mode()
     def render(self, shot: Shot, wanted: range) -> Generator[Rendered, None, None]:
         """Frames are counted from the start of the shot."""
-        settings, source, device = shot.settings, self.plan.source, self.machine.device
-        painter, table, matter, orders = None, None, None, []
-        if shot.style and self.wish.picture:
-            painter, palette = self.tools(shot.style, settings)
-            canvas = source.window.scaled(CANVAS_AREA / settings.stroke**2, network.STRIDE)
-            orders.append(Order(painter.needs(wanted), canvas))
-            if shot.subject_colors:
-                ranking, amount = ranking_of(shot.subject_colors), settings.color_strength
-                table = Table.bake(settings.color, ranking, palette, amount, device.place)
-        # A subject that is painted keeps its outline.
-        hides = painter and shot.keeps_subject and not settings.invert
-        matted = painter.paints(wanted) if painter and hides else wanted
-        if shot.segments(self.wish.matte):
-            matter = Matter(
-                self.machine.segmenter, settings, source.film.timeline.rate, len(shot.frames)
-            )
-            orders.append(Order(matter.needs(matted), source.window.scaled(VIEW_AREA, CELL)))
+        settings, whole = shot.settings, range(len(shot.frames))
+        painter = self.painter(shot.style, settings) if shot.style and self.wish.picture else None
+        # A subject that is painted keeps its outline, and a photograph has no strokes to trace one.
+        hides = painter and painter.follows_motion and shot.keeps_subject and not settings.invert
+        matted = overlap(painter.paints(wanted), whole) if painter and hides else wanted
         with ExitStack() as stack:
-            frames, views = stack.enter_context(
-                feed(source, shot.frames, wanted, orders, self.machine)
-            )
-            paints: Iterable[Tensor | None] = [None] * len(wanted)
-            subjects: Iterable[Subject | None] = [None] * len(wanted)
-            hidden = None
+            feed = stack.enter_context(Feed(self.plan.source, shot.frames, wanted, self.machine))
+            subjects: Iterable[Subject | None] = repeat(None)
+            hidden, table, coats = None, None, []
             if shot.keeps_subject or self.wish.matte:
-                made = self._subjects(shot, matted, matter, views[-1] if matter else ())
-                # Neither stage keeps every core busy by itself.
-                subjects = ahead = stack.enter_context(self.machine.matting.ahead(made, 2))
+                subjects = made = self._subjects(shot, matted, feed)
                 if hides:
-                    early, subjects = fork(ahead, matted.start, [matted, wanted])
-                    hidden = (subject.coarse(device) for subject in early)
+                    early, subjects = fork(made, matted.start, [matted, wanted])
+                    hidden = (subject.coarse(self.machine.device) for subject in early)
             if painter:
-                paints = painter.run(
-                    views[0], hidden, wanted, Moments.from_numbers(shot.colors), shot.start
-                )
-            for paint, subject, frame in zip(paints, subjects, frames, strict=True):
-                yield self._finished(shot, frame, paint, subject, table)
+                table = self._table(shot)
+                coats.append(self._coats(painter, shot, wanted, feed, hidden, repeat(None)))
+                for layer in shot.layers:
+                    regions = self._subjects(shot.region(layer), wanted, feed)
+                    other = self.painter(layer.style, settings)
+                    coats.append(self._coats(other, shot, wanted, feed, None, regions))
+            # Frames come last: asking for one first would hold a lead-in's views all at once.
+            frames = feed.start()
+            for _, *own, subject, frame in zip(wanted, *coats, subjects, frames, strict=False):
+                yield self._finished(shot, frame, subject, own, table)
 
-    def _tools(self, key: str, settings: Settings) -> tuple[Painter, Floats]:
-        style = Style.from_bytes(self.plan.styles[key], Path(key))
-        painter = PAINTERS[settings.painter](style, settings, self.machine.device)
-        return painter, ranked(style.painting)
-
-    @torch.inference_mode()
-    def _subjects(
-        self, shot: Shot, frames: range, matter: Matter | None, views: Iterable[Tracked]
-    ) -> Generator[Subject, None, None]:
-        subjects: Iterator[Subject] = supplied(
-            self.plan, shot, shot.frames[frames.start : frames.stop]
+    def _table(self, shot: Shot) -> Table | None:
+        if not shot.subject_colors:
+            return None
+        settings, ranking, place = (
+            shot.settings,
+            ranking_of(shot.subject_colors),
+            self.machine.device.place,
         )
-        if matter:
-            pairs = zip(matter.run(views, frames), subjects, strict=True)
-            subjects = (replace(subject, found=found) for found, subject in pairs)
-        yield from subjects
+        return Table.bake(
+            settings.color,
+            ranking,
+            self.palette(shot.style, settings),
+            settings.color_strength,
+            place,
+        )
+
+    def _coats(
+        self,
+        painter: Painter,
+        shot: Shot,
+        wanted: range,
+        feed: Feed,
+        hidden: Iterator[Tensor] | None,
+        regions: Iterable[Subject | None],
+    ) -> Iterator[_Coat]:
+        stroke = shot.settings.stroke if painter.follows_motion else 1
+        canvas = self.plan.source.window.scaled(CANVAS_AREA / stroke**2, network.STRIDE)
+        views = feed.order(painter.needs(wanted), canvas, painter.follows_motion)
+        scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress)
+        return map(_Coat, repeat(painter), painter.run(views, hidden, wanted, scene), regions)
+
+    def _subjects(self, shot: Shot, frames: range, feed: Feed) -> Iterator[Subject]:
+        source = self.plan.source
+        subjects = supplied(self.plan, shot, shot.frames[frames.start : frames.stop])
+        if shot.matte:
+            return subjects
+        matter = Matter(
+            self.machine.segmenter, shot.settings, source.film.timeline.rate, len(shot.frames)
+        )
+        views: Iterator[Tracked] = feed.order(
+            matter.needs(frames), source.window.scaled(VIEW_AREA, CELL)
+        )
+        # Neither stage keeps every core busy by itself.
+        found = feed.later(self.machine.matting, matter.run(views, frames))
+        return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
 
     def _finished(
         self,
         shot: Shot,
         frame: Frame,
-        paint: Tensor | None,
         subject: Subject | None,
+        coats: Sequence[_Coat],
         table: Table | None,
     ) -> Rendered:
         wish, window, gray = self.wish, self.plan.source.window, None
         picture = frame.picture(wish.picture or PLAIN, wish.halvings)
-        part = window.crop(picture, wish.halvings)
-        pixels = torch.from_numpy(part[..., :3]).to(self.machine.device.place)
+        pixels = torch.from_numpy(window.crop(picture, wish.halvings)[..., :3]).to(
+            self.machine.device.place
+        )
         cutout = subject.cutout(pixels) if subject else None
         if wish.matte:
             gray = np.zeros((*picture.shape[:2], 1), np.uint8)
             if cutout:
                 window.crop(gray, wish.halvings)[..., 0] = (
-                    cutout.whole(part.shape[:2]).cpu().numpy()
+                    cutout.whole(pixels.shape[:2]).cpu().numpy()
                 )
-        if paint is not None:
-            kept = cutout if shot.keeps_subject else None
-            result = blend(pixels, enlarged(paint, pixels), kept, table, shot.settings.strength)
-            # What is transparent is left alone: in a premultiplied format, paint there would glow.
-            shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
-            np.copyto(part[..., :3], result.cpu().numpy(), where=shown)
-        return Rendered(picture if wish.picture else None, gray)
+        if not coats:
+            return Rendered(picture if wish.picture else None, gray)
+        kept, count = cutout if shot.keeps_subject else None, len(coats[0].paint)
+        pictures = [*(picture.copy() for _ in range(count - 1)), picture]
+        for at, one in enumerate(pictures):
+            self._draw(
+                one, blend(pixels, _painted(coats, at, pixels), kept, table, shot.settings.strength)
+            )
+        return Rendered(picture, gray, tuple(pictures[:-1]))
+
+    def _draw(self, picture: Picture, result: Tensor) -> None:
+        part = self.plan.source.window.crop(picture, self.wish.halvings)
+        # What is transparent is left alone: in a premultiplied format, paint there would glow.
+        shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
+        np.copyto(part[..., :3], result.cpu().numpy(), where=shown)
+
+
+def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:
+    """The first coat covers the frame, and each later one its region."""
+    base, *layers = coats
+    result = base.painter.developed(base.paint[snapshot, None], pixels)
+    for layer in layers:
+        if layer.region and (cutout := layer.region.cutout(pixels)):
+            paint = layer.painter.developed(layer.paint[snapshot, None], pixels)[cutout.box]
+            overlaid(result, Cutout(cutout.box, cutout.alpha, cutout.rim, paint[cutout.rim]), paint)
+    return result

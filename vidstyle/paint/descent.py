@@ -1,0 +1,111 @@
+"""Descends on a picture's own pixels until its features have a painting's statistics."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vidstyle.motion import resized
+from vidstyle.paint.features import Features
+from vidstyle.paint.losses import (
+    COLOR,
+    CONTENT_MAPS,
+    LIGHTNESS,
+    Palette,
+    Texture,
+    lightness_error,
+    rows_of,
+    unlikeness,
+)
+
+SCALES = {1.0: 0.6, 2.0: 1.0}  # at which the picture is judged, with their weights
+COARSE_SHARE = 0.55  # of the iterations from scratch, which use the first scale alone
+LEVELS, PACE, LEVEL_PACE = 3, 0.0125, 0.8
+CONTENT, CONTENT_RANGE = 0.08, 5  # its weight at an even balance, and the factor at either end
+OUT_OF_RANGE, STEADINESS = 30, 1.0
+# A picture that is judged in one place only takes on the grid of the judge's strides.
+SHIFTS, REACH = ((0, 0), (5, 10), (10, 3), (15, 13), (3, 7), (12, 1), (7, 14), (14, 4)), 16
+FINE_MAPS = 3  # so large that a quarter of their positions will do
+
+
+class Descent:
+    def __init__(self, features: Features, painting: Tensor, balance: float, seed: int) -> None:
+        self.features, self.painting, self.seed = features, painting, seed
+        self.content_weight = CONTENT * CONTENT_RANGE ** (1 - 2 * balance)
+        self.textures = {
+            scale: [
+                Texture(rows_of(maps), memory=0, overshoot=1)
+                for maps in self._maps(painting, scale)
+            ]
+            for scale in SCALES
+        }
+
+    def steps(
+        self, content: Tensor, start: Tensor, count: int, held: Tensor | None = None
+    ) -> Iterator[Tensor]:
+        """The picture after each iteration. Where `held` is 1, it is to stay near its start."""
+        content, start = content.clone(), start.clone(memory_format=torch.channels_last)
+        sizes = [tuple(side >> level for side in start.shape[2:]) for level in range(LEVELS)]
+        levels = [torch.zeros_like(resized(start, size), requires_grad=True) for size in sizes]
+        optimizer = torch.optim.Adam(
+            [{"params": [one]} for one in levels], betas=(0.6, 0.99), eps=1e-12
+        )
+        palette = Palette(self.painting, np.random.default_rng(self.seed))
+        wanted: dict[int, list[Tensor]] = {}
+
+        def picture() -> Tensor:
+            change = levels[-1]
+            for level in levels[-2::-1]:
+                change = level + resized(change, level.shape[2:])
+            return start + change
+
+        painted = picture()
+        for step in range(count):
+            for level, group in enumerate(optimizer.param_groups):
+                group["lr"] = PACE * LEVEL_PACE**level * min(1, 2 - 2 * step / count)
+            if (turn := step % len(SHIFTS)) not in wanted:
+                maps = self._maps(_shifted(content, turn), 1)
+                wanted[turn] = [maps[index] for index in CONTENT_MAPS]
+            is_coarse = step < COARSE_SHARE * count
+            loss = (
+                self._feature_loss(_shifted(painted, turn), wanted[turn], step, is_coarse)
+                + LIGHTNESS * lightness_error(painted, content)
+                + COLOR * palette.distance(painted, None)
+                + OUT_OF_RANGE * (painted - painted.clamp(0, 1)).square().mean()
+            )
+            if held is not None:
+                loss = loss + STEADINESS * (held.clone() * (painted - start).square()).mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            yield (painted := picture()).detach()
+
+    def _feature_loss(
+        self, painted: Tensor, wanted: list[Tensor], step: int, is_coarse: bool
+    ) -> Tensor:
+        loss, quarter = painted.new_zeros(()), np.s_[:, :, step % 2 :: 2, step // 2 % 2 :: 2]
+        for scale, weight in list(SCALES.items())[: 1 if is_coarse else None]:
+            ours = self._maps(painted, scale)
+            if scale == 1:
+                drifts = [
+                    unlikeness(ours[at], one) for at, one in zip(CONTENT_MAPS, wanted, strict=True)
+                ]
+                loss = loss + self.content_weight * sum(drifts) / len(drifts)
+            for at, (texture, maps) in enumerate(zip(self.textures[scale], ours, strict=True)):
+                seen = maps[quarter] if at < (FINE_MAPS if scale > 1 else 1) else maps
+                loss = loss + weight / sum(SCALES.values()) / len(ours) * texture.distance(
+                    seen, None
+                )
+        return loss
+
+    def _maps(self, pictures: Tensor, scale: float) -> list[Tensor]:
+        return self.features(
+            resized(pictures, tuple(int(scale * side) for side in pictures.shape[2:]))
+        )
+
+
+def _shifted(picture: Tensor, turn: int) -> Tensor:
+    down, right = SHIFTS[turn]
+    return functional.pad(picture, [right, REACH - right, down, REACH - down], "reflect")

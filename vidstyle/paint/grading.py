@@ -1,0 +1,146 @@
+"""Fits a grade to a shot's frames and a reference photograph, after Luan et al."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from vidstyle.device import Device
+from vidstyle.motion import resized
+from vidstyle.paint.features import Features
+from vidstyle.paint.grade import Grade, local_means
+from vidstyle.paint.losses import CONTENT_MAPS, Texture, rows_of, unlikeness
+from vidstyle.progress import Progress, counted
+from vidstyle.settings import Settings
+
+AREA = 512 * 320  # at which pictures are seen
+STEPS = {"draft": 60, "standard": 200, "high": 600}
+PACE, MAP_PACE = 0.006, 0.03
+CONTENT, CONTENT_RANGE = 0.9, 3
+COLOR, PHOTOREALISM, GRAIN = 3.0, 60.0, 6.0
+MAX_SLOPE = 1.15  # times the picture's own fine contrast, which holds its grain and flicker
+LEAST_SHARE = 0.01  # of a picture, for a region to count
+STYLE_MAPS, SAMPLES = (0, 1, 3, 5), 1500
+
+
+@dataclass(frozen=True)
+class Parted:
+    """(N, 3, H, W) RGB in 0..1, and each pixel's region as (N, H, W) numbers."""
+
+    pictures: Tensor
+    regions: Tensor
+
+
+class _Partner:
+    """One region of the reference, or all of it."""
+
+    def __init__(self, reference: Tensor, maps: list[Tensor], region: Tensor) -> None:
+        self.colors = rows_of(reference)[region.flatten()]
+        self.textures = [
+            Texture(_rows_in(maps[at], region), memory=0.3, overshoot=1) for at in STYLE_MAPS
+        ]
+
+    def distance(
+        self, graded: Tensor, maps: list[Tensor], region: Tensor, random: np.random.Generator
+    ) -> Tensor:
+        pairs = zip(self.textures, STYLE_MAPS, strict=True)
+        gaps = [
+            one.distance(_rows_in(maps[at], region).T[None, :, :, None], None) for one, at in pairs
+        ]
+        directions = graded.new_tensor(
+            np.linalg.qr(random.standard_normal((6, 3, 3)))[0].reshape(-1, 3)
+        )
+        ours, theirs = (
+            (
+                directions
+                @ rows[
+                    rows.new_tensor(random.integers(len(rows), size=SAMPLES), dtype=torch.long)
+                ].T
+            )
+            .sort()
+            .values
+            for rows in (rows_of(graded)[region.flatten()], self.colors)
+        )
+        return sum(gaps) / len(gaps) + COLOR * (ours - theirs).abs().mean()
+
+
+def fit_grade(
+    content: Parted,
+    reference: Parted,
+    features: Features,
+    settings: Settings,
+    device: Device,
+    progress: Progress,
+) -> Grade:
+    random, steps = np.random.default_rng(settings.seed), STEPS[settings.effort]
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(settings.seed)
+        grade = Grade().to(device.place)
+    theirs, partners = features(reference.pictures), {}
+    for number in content.regions.unique().tolist():
+        region = reference.regions == number
+        region = region if region.float().mean() >= LEAST_SHARE else torch.ones_like(region)
+        partners[number] = _Partner(reference.pictures, theirs, region)
+    frames = [(one, features(one), _LocalFit(one)) for one in content.pictures.split(1)]
+    others = [one for one in grade.parameters() if one is not grade.maps]
+    optimizer = torch.optim.Adam([{"params": others}, {"params": [grade.maps]}], betas=(0.8, 0.98))
+    content_weight = CONTENT * CONTENT_RANGE ** (1 - 2 * settings.balance)
+    for step in counted(range(steps), "Fitting the photograph", steps, progress):
+        for group, pace in zip(optimizer.param_groups, (PACE, MAP_PACE), strict=True):
+            group["lr"] = pace * min((step + 1) / 5, 1, 2 - 2 * step / steps)
+        (picture, own, local), regions = (
+            frames[step % len(frames)],
+            content.regions[step % len(frames)][None],
+        )
+        raw = grade(picture)
+        graded = raw + (raw.clamp(0, 1) - raw).detach()
+        ours = features(graded)
+        loss = (
+            content_weight
+            * sum(unlikeness(ours[at], own[at]) for at in CONTENT_MAPS)
+            / len(CONTENT_MAPS)
+        )
+        loss = loss + (raw - graded.detach()).abs().mean() + local.cost(graded)
+        for number, partner in partners.items():
+            if (share := float((region := regions == number).float().mean())) >= LEAST_SHARE:
+                loss = loss + share * partner.distance(graded, ours, region, random)
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(grade.parameters(), 1)
+        optimizer.step()
+    return grade
+
+
+class _LocalFit:
+    """The matting Laplacian's cost: what an affine map of each 3x3 window's colors leaves over."""
+
+    def __init__(self, picture: Tensor) -> None:
+        self.picture, self.mean = picture.contiguous(), local_means(picture).contiguous()
+        spread = self._covariance(self.picture, self.mean)[0].permute(2, 3, 0, 1)
+        floor = 1e-4 * torch.eye(3, device=picture.device)
+        self.whitening = (
+            torch.linalg.inv(torch.linalg.cholesky(spread + floor)).permute(2, 3, 0, 1).contiguous()
+        )
+        self.contrast = (self.picture - self.mean).abs().mean(1)
+
+    def _covariance(self, other: Tensor, mean: Tensor) -> Tensor:
+        products = local_means((other[:, :, None] * self.picture[:, None]).flatten(1, 2))
+        return products.unflatten(1, (3, 3)) - mean[:, :, None] * self.mean[:, None]
+
+    def cost(self, graded: Tensor) -> Tensor:
+        mean = local_means(graded)
+        shared = self._covariance(graded, mean)[0]
+        explained = sum(
+            (shared[:, None, at] * self.whitening[None, :, at] for at in range(3)), 0 * mean[0, 0]
+        )
+        left = (graded.square().mean() - mean.square().mean()) * 3 - explained.square().sum(
+            (0, 1)
+        ).mean()
+        excess = (graded - mean).abs().mean() - MAX_SLOPE * self.contrast.mean()
+        return PHOTOREALISM * left + GRAIN * excess.relu() / (self.contrast.mean() + 1e-3)
+
+
+def _rows_in(maps: Tensor, region: Tensor) -> Tensor:
+    inside = resized(region[:, None].float(), maps.shape[2:]).flatten()
+    return rows_of(maps)[inside >= min(0.5, float(inside.topk(4).values[-1]))]

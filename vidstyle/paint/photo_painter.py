@@ -1,0 +1,58 @@
+"""The painter that keeps a photograph a photograph: a shot's grade, applied at full size."""
+
+from collections.abc import Iterable, Iterator
+
+import torch
+from torch import Tensor
+
+from vidstyle.device import Device, as_unit, in_type_of
+from vidstyle.motion import Tracked, resized
+from vidstyle.paint import grade
+from vidstyle.paint.finish import fade
+from vidstyle.paint.grade import local_means
+from vidstyle.paint.painter import Scene
+from vidstyle.settings import Settings
+
+FLAT = 2e-4  # a window's variance, under which its slope comes from its levels instead
+MAX_GAIN = 2
+
+
+class PhotoPainter:
+    """Its paint is a gain and then an offset for each channel."""
+
+    follows_motion = False
+
+    def __init__(self, data: bytes, settings: Settings, device: Device) -> None:
+        network, self.painting = grade.from_bytes(data)
+        self.grade, self.keeps_colors = network.to(device.place), settings.keep_colors
+
+    def paints(self, wanted: range) -> range:
+        return wanted
+
+    needs = paints
+
+    def run(
+        self,
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        wanted: range,
+        scene: Scene,
+    ) -> Iterator[Tensor]:
+        for frame in frames:
+            view = frame.view.contiguous()
+            graded = self.grade(view).clamp_(0, 1).mul_(fade(view))
+            if self.keeps_colors:
+                graded = view + (graded - view).mean(1, keepdim=True)
+            mean, result = local_means(view), local_means(graded)
+            usual = ((result + 0.02) / (mean + 0.02)).clamp_(max=1)
+            gain = (
+                local_means(view * graded).addcmul_(mean, result, value=-1).add_(usual, alpha=FLAT)
+            )
+            gain /= local_means(view * view).addcmul_(mean, mean, value=-1).add_(FLAT)
+            gain.clamp_(-MAX_GAIN, MAX_GAIN)
+            yield torch.cat([gain, graded.addcmul_(gain, view, value=-1)], 1)
+
+    def developed(self, paint: Tensor, pixels: Tensor) -> Tensor:
+        gain, offset = (resized(one, pixels.shape[:2])[0] for one in paint.split(3, 1))
+        result = offset.addcmul(gain, as_unit(pixels.permute(2, 0, 1).contiguous())).clamp_(min=0)
+        return in_type_of(pixels, result).permute(1, 2, 0).contiguous()
