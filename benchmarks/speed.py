@@ -23,7 +23,7 @@ def enlarged(path: Path, size: tuple[int, int], frames: int) -> Path:
     shot = islice(cycle(chain(pictures, pictures[-2:0:-1])), frames)
     with av.open(path, "w") as movie:
         video = movie.add_stream("libx264", 24, {"preset": "veryfast", "crf": "20"})
-        video.width, video.height = size
+        video.cctx.width, video.cctx.height = size
         for picture, grain in zip(shot, cycle(grains), strict=False):
             frame = av.VideoFrame.from_ndarray(picture, "yuv420p").reformat(width, height)
             planes = frame.to_ndarray()

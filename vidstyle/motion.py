@@ -17,6 +17,8 @@ WARP_SMOOTHING = 1.15  # warping averages grain, which looks like a better match
 GRAIN = 0.3  # levels of difference that motion must explain somewhere, or the camera is still
 SHADOW = 1.6  # levels that it must explain in one place, under a still camera, to count in full
 MISMATCH = 12.0  # levels of difference left after warping, at which trust is down to 1/e
+RESTORED = 0.9  # times the blur of a bilinear warp; 0.5 would only undo it for broad shapes
+LOST = 0.25  # trust under which a place counts as covered or newly uncovered
 DETOUR = 1.0  # pixels by which going there and back may miss, likewise
 
 Field = NDArray[np.float32]  # (H, W, 3): shift in x and y as a share of half the frame, and trust
@@ -36,6 +38,17 @@ def resized(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     return functional.interpolate(maps, size, mode="bilinear", antialias=shrinks)
 
 
+def pooled(maps: Tensor, cell: int) -> Tensor:
+    """Means over square cells, whose side is a power of 2. On a CPU, avg_pool2d is far slower."""
+    height, width = (side // cell * cell for side in maps.shape[2:])
+    maps = maps[:, :, :height, :width]
+    for _ in range(cell.bit_length() - 1):
+        maps = maps[:, :, ::2] + maps[:, :, 1::2]
+    for _ in range(cell.bit_length() - 1):
+        maps = maps[..., ::2] + maps[..., 1::2]
+    return maps / cell**2
+
+
 @dataclass(frozen=True)
 class Link:
     """Where each pixel of one frame is in another, and how sure that is."""
@@ -51,6 +64,24 @@ class Link:
         places = resized(part(self.shift), own.shape[2:]) + own
         places = places.permute(0, 2, 3, 1).expand(len(maps), -1, -1, -1)
         return functional.grid_sample(maps, places, mode, "border", align_corners=False)
+
+    def pull_sharply(self, pictures: Tensor) -> Tensor:
+        """For RGB. Gives back the contrast that mixing neighbors takes, far faster than bicubic."""
+        size = pictures.shape[2:]
+        shift = resized(self.shift, size)
+        pulled = Link(shift, self.trust).pull(pictures)
+        gray = functional.pad(pulled.sum(1, keepdim=True), [1] * 4, "replicate")
+        middle, lift = gray[:, :, 1:-1, 1:-1], []
+        sides = (
+            (gray[:, :, 1:-1, :-2], gray[:, :, 1:-1, 2:]),
+            (gray[:, :, :-2, 1:-1], gray[:, :, 2:, 1:-1]),
+        )
+        for axis, (before, after) in enumerate(sides):
+            part = shift[:, axis, None].mul(size[1 - axis] / 2).frac_().abs_()
+            lift.append(
+                (before + after).sub_(middle, alpha=2).mul_(part.addcmul_(part, part, value=-1))
+            )
+        return pulled.sub_(lift[0].add_(lift[1]), alpha=RESTORED / 3)
 
     def at(self, size: tuple[int, ...]) -> "Link":
         maps = self.shift, self.trust
@@ -70,6 +101,7 @@ class Tracked:
     view: Tensor  # (1, 3, H, W) RGB in 0..1, at the stage's own size
     back: Link | None
     forth: Link | None
+    lost: float = 0  # the share of it that cannot be followed into the next frame
 
 
 class Tracker:
@@ -79,6 +111,7 @@ class Tracker:
         self.finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self.finder.setFinestScale(1)
         self.finder.setVariationalRefinementIterations(3)
+        self.finder.setGradientDescentIterations(10)
         self.previous: MatLike | None = None
 
     def step(self, view: NDArray[np.uint8]) -> tuple[Field, Field] | None:

@@ -75,5 +75,5 @@ def running(
 ) -> Iterator[Runner]:
     with connected(workers, scheduler, settings.device) as cluster:
         yield Runner(
-            Workshop(Cache.of_user(), progress, cluster.spread if cluster else map), cluster
+            Workshop(Cache.of_user(), progress, cluster.spread if cluster else None), cluster
         )

@@ -1,5 +1,6 @@
 """The command line: turns what a job raises into one line and an exit code."""
 
+import gc
 import logging
 import signal
 import sys
@@ -31,6 +32,7 @@ def _fail(message: str, code: int) -> NoReturn:
 def main() -> NoReturn:
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, _stop)
+    gc.set_threshold(100_000)  # or importing torch spends half a second on collections
     logging.disable()  # the hub logs each retry, and then we report the failure ourselves
     try:
         sys.exit(app(sys.argv[1:], "vidstyle", standalone_mode=False))
@@ -38,3 +40,5 @@ def main() -> NoReturn:
         _fail(f"{error.format_message()} See vidstyle --help.", BAD_USAGE)
     except VidstyleError as error:
         _fail(str(error), BAD_USAGE if isinstance(error, UsageError) else FAILED)
+    finally:
+        gc.freeze()  # and as long again on leaving

@@ -10,6 +10,7 @@ from torch.nn import functional
 from vidstyle.device import as_unit, in_type_of, scaled_bytes, to_bytes
 from vidstyle.matte.regions import Box
 from vidstyle.matte.smoothing import Matted
+from vidstyle.motion import pooled
 
 FIRM = 0.25  # chances this near to 0 or 1 are taken as sure, so that doubt leaves no haze
 TAIL = 12  # levels of chance from either end, past which a pixel is on the rim
@@ -74,7 +75,7 @@ def _sides(matted: Matted, box: Box) -> Tensor:
     view, matte = (box.of(one)[:, :, ::2, ::2] for one in (matted.frame.view, matted.matte))
     moments = torch.cat([view, view.square().sum(1, keepdim=True), torch.ones_like(matte)], 1)
     weights = torch.cat([1 - matte, matte]).square_().square_().square_()
-    sums = functional.avg_pool2d(moments * weights, PATCH // 2)
+    sums = pooled(moments * weights, PATCH // 2)
     sums = functional.avg_pool2d(sums.contiguous(memory_format=torch.channels_last), 3, 1, 1)
     colors, squares = (sums[:, :4] / (sums[:, 4:] + 1e-6)).split(3, 1)
     spreads = (squares - colors.square().sum(1, keepdim=True)).clamp_(min=0)

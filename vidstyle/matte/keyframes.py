@@ -25,7 +25,7 @@ from vidstyle.matte.regions import (
 )
 from vidstyle.matte.segmenter import Segmenter, without_doubtful_patches
 from vidstyle.matte.smoothing import Span, between
-from vidstyle.motion import Link, resized
+from vidstyle.motion import Link, pooled, resized
 
 MAX_ZOOM = 4.0  # tokens a cell: a closer look has no more pixels to see
 COARSEST = 0.75  # times the survey's tokens a cell: under this, a dark or blurred figure is lost
@@ -70,7 +70,7 @@ class Keyframes:
                 before, group = after, []
 
     def _surveyed(self, view: Tensor) -> _Known:
-        half, grid = functional.avg_pool2d(view, 2), grid_of(view)
+        half, grid = pooled(view, 2), grid_of(view)
         chances = resized(self.segmenter.find(view, self.keep, self.budget.survey), half.shape[2:])
         small = smaller_than(shares((chances > HINT).float(), grid)[0] > 0.05, SMALL)
         least_zoom = GAIN * self.budget.survey / small.size
@@ -84,7 +84,7 @@ class Keyframes:
         back = reduce(Link.then, [span.backs[-1] for span in reversed(early)])
         forth = reduce(Link.then, [span.forths[0] for span in late])
         view = early[-1].key.view
-        half = functional.avg_pool2d(view, 2)
+        half = pooled(view, 2)
         sides = [
             link.pull(torch.cat([known.matte, known.view], 1))
             for link, known in ((back, before), (forth, after))
@@ -109,7 +109,7 @@ class Keyframes:
 def _doubts(view: Tensor, sides: Sequence[Tensor], grid: tuple[int, ...]) -> Cells:
     """Where the two sides dispute the matte, or the frame shows what neither of them has."""
     early, late = (side[:, :1] for side in sides)
-    errors = [functional.avg_pool2d((side[:, 1:] - view).abs_(), 2).amax(1, True) for side in sides]
+    errors = [pooled((side[:, 1:] - view).abs_(), 2).amax(1, True) for side in sides]
     unexplained = resized((torch.minimum(*errors) > MISMATCH).float(), view.shape[2:])
     maps = torch.cat([(early - late).abs_(), unexplained, torch.maximum(early, late)], 1)
     disputed, new, subject = shares(maps, grid)
@@ -122,5 +122,5 @@ def _fading_at_cuts(box: Box, like: Tensor) -> Tensor:
     """Weights for a box. Where it cuts the picture, the model has lacked context."""
     inside = torch.zeros_like(like)
     box.of(inside).fill_(1)
-    cells = functional.avg_pool2d(inside, CELL // 4)
+    cells = pooled(inside, CELL // 4)
     return box.of(resized(-functional.max_pool2d(-cells, 3, 1, 1), like.shape[2:]))

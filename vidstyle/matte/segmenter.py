@@ -16,7 +16,7 @@ from vidstyle.matte.backbone import PATCH, Backbone
 from vidstyle.matte.head import Head
 from vidstyle.matte.refiner import Refiner
 from vidstyle.matte.regions import grown
-from vidstyle.motion import resized
+from vidstyle.motion import pooled, resized
 from vidstyle.settings import CLASSES
 
 JOINED, DOUBTFUL, CERTAIN = 0.25, 0.8, 0.95
@@ -30,7 +30,7 @@ def _shipped(network: Network, name: str) -> Network:
 
 def without_doubtful_patches(chances: Tensor) -> Tensor:
     """A real subject is certain somewhere. Debris and blur that only resemble one never are."""
-    peaks = functional.avg_pool2d(chances, 4)[0, 0].cpu().numpy()
+    peaks = pooled(chances, 4)[0, 0].cpu().numpy()
     joined = functional.max_pool2d(chances, 4)[0, 0].cpu().numpy() > JOINED
     labels = np.asarray(cv2.connectedComponents(grown(joined, 1).astype(np.uint8))[1], np.intp)
     best = np.zeros(labels.max() + 1, np.float32)
@@ -69,5 +69,5 @@ class Segmenter:
         precision = self.device.precision
         fine = self.refiner(pictures.to(precision), rough.to(precision)).float().sigmoid()
         # The refiner may move an outline, but not find a subject of its own in a bright lamp.
-        nearby = functional.max_pool2d(functional.avg_pool2d(rough[:, :, ::2, ::2], 4), 3, 1, 1)
+        nearby = functional.max_pool2d(pooled(rough[:, :, ::2, ::2], 4), 3, 1, 1)
         return fine.mul_(resized((nearby / JOINED).clamp_(max=1), rough.shape[2:]))

@@ -143,8 +143,8 @@ def _movie(codec: str, quality: int, form: Form, gray: bool) -> tuple[str, str, 
     subsampled = "yuv420p10le" if form.deep else "yuva420p" if form.alpha else "yuv420p"
     if codec == "h264":
         # The usual deblocking and chroma quality would smooth away the grain of the paint.
-        tuning = "deblock=-2,-2:chroma-qp-offset=-3:stitchable=1:bframes=0"
-        options = {"preset": "veryfast", "crf": _quantizer(quality), "x264-params": tuning}
+        tuning = "deblock=-2,-2:chroma-qp-offset=-3:stitchable=1:bframes=0:mbtree=1:rc-lookahead=10"
+        options = {"preset": "superfast", "crf": _quantizer(quality), "x264-params": tuning}
         return "libx264", subsampled, options
     if codec == "hevc":
         tuning = "bframes=0:open-gop=0:info=0:no-sao=1:deblock=-2,-2:log-level=none"

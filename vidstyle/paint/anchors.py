@@ -7,13 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.motion import Link, Tracked, identity_grid, resized
+from vidstyle.motion import LOST, Link, Tracked, identity_grid, resized
 from vidstyle.paint.network import NOISE_STRIDE
 from vidstyle.paint.noise import BLURS, SIDE
 from vidstyle.paint.relay import Relay
 
 ANCHOR_LEG = 32
-LOST = 0.25  # trust under which a place counts as newly uncovered
 HANDOVER = 0.5  # how long one place takes to change lanes, against how long all the rest take
 MARK_BLUR = 0.4  # cells by which two lanes may differ and still show the same mark
 

@@ -3,7 +3,7 @@
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.motion import resized
+from vidstyle.motion import pooled, resized
 
 CELL, LEVELS = 4, 6
 SURE = 0.3  # a cell's share of subject from which it is replaced outright
@@ -14,7 +14,7 @@ def without_subject(views: Tensor, mattes: Tensor) -> Tensor:
     size = views.shape[2:]
     cells = resized(mattes, (size[0] // CELL, size[1] // CELL))
     hole = functional.max_pool2d((cells / SURE).clamp_(max=1), 3, 1, 1)
-    fill = _spread(functional.avg_pool2d(views, CELL) * (1 - hole), 1 - hole, LEVELS)
+    fill = _spread(pooled(views, CELL) * (1 - hole), 1 - hole, LEVELS)
     return views.lerp(resized(fill, size), resized(hole, size))
 
 

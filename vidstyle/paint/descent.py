@@ -23,7 +23,7 @@ from vidstyle.paint.losses import (
 SCALES = {1.0: 0.6, 2.0: 1.0}  # at which the picture is judged, with their weights
 COARSE_SHARE = 0.55  # of the iterations from scratch, which use the first scale alone
 LEVELS, PACE, LEVEL_PACE = 3, 0.0125, 0.8
-CONTENT, CONTENT_RANGE = 0.08, 5  # its weight at an even balance, and the factor at either end
+CONTENT, CONTENT_RANGE = 0.115, 5  # its weight at an even balance, and the factor at either end
 OUT_OF_RANGE, STEADINESS = 30, 1.0
 # A picture that is judged in one place only takes on the grid of the judge's strides.
 SHIFTS, REACH = ((0, 0), (5, 10), (10, 3), (15, 13), (3, 7), (12, 1), (7, 14), (14, 4)), 16

@@ -1,36 +1,45 @@
 """Last touches to paint, which is (N, 3, H, W) RGB in 0..1."""
 
+from functools import cache
+from itertools import product
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.motion import resized
+from vidstyle.motion import pooled, resized
 
 MAX_BOOST = 1.2
 BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
 
 
-def without_screen(paint: Tensor) -> Tensor:
+def without_screen(phases: Tensor) -> Tensor:
     """Remove ripples that keep step with the pixels, like a printer's screen, and spare the grain.
 
-    Takes 2 off each side.
+    `phases` is paint as (N, 12, H/2, W/2), which pixel_shuffle would make whole.
     """
-    smooth = paint
-    for axis in 2, 3:
-        taps = [smooth.narrow(axis, start, smooth.shape[axis] - 4) for start in range(5)]
-        smooth = (taps[1] + taps[3]).mul_(4).add_(taps[2], alpha=10).sub_(taps[0]).sub_(taps[4])
-    paint = paint[:, :, 2:-2, 2:-2]
-    phases = functional.pixel_unshuffle(paint.sub(smooth, alpha=1 / 256), 2)
-    lasting = resized(functional.avg_pool2d(phases, 4), phases.shape[2:])
-    return paint - functional.pixel_shuffle(lasting, 2)
+    ripples = functional.conv2d(phases, _ripple_kernel(phases.dtype, phases.device), padding=1)
+    return phases - resized(functional.avg_pool2d(ripples, 4), phases.shape[2:])
+
+
+@cache
+def _ripple_kernel(kind: torch.dtype, place: torch.device) -> Tensor:
+    """What a gentle 5x5 filter takes from a picture, as a 3x3 filter on its phases."""
+    taps = torch.tensor([-1, 4, 10, 4, -1]) / 16
+    ripple = -torch.outer(taps, taps)
+    ripple[2, 2] += 1
+    kernel = torch.zeros(3, 2, 2, 3, 6, 6)
+    for color, y, x in product(range(3), range(2), range(2)):
+        kernel[color, y, x, color, y : y + 5, x : x + 5] = ripple
+    return functional.pixel_unshuffle(kernel.flatten(0, 2), 2).to(place, kind)
 
 
 def in_colors_of(views: Tensor, paint: Tensor) -> Tensor:
     """The paint's light and dark marks, on the pictures' own hues and broad tones."""
     size, marks = paint.shape[2:], paint.mean(1, keepdim=True)
-    wash = functional.avg_pool2d(views, 4)
+    wash = pooled(views, 4)
     tone = wash.mean(1, keepdim=True)
-    lift = _blurred(functional.avg_pool2d(tone - functional.avg_pool2d(marks, 4), 2))
+    lift = _blurred(pooled(tone - functional.avg_pool2d(marks, 4), 2))
     return (marks + resized(wash - tone + resized(lift, wash.shape[2:]), size)).clamp_(0, 1)
 
 
@@ -42,10 +51,12 @@ def _blurred(maps: Tensor) -> Tensor:
 
 def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
-    size, both = steady.shape[2:], torch.cat([steady, fresh])
-    grays = (both[:, :1] + both[:, 1:2] + both[:, 2:]) / 3
-    detail = grays - resized(functional.avg_pool2d(grays, 2), size)
-    patches = functional.avg_pool2d(detail.abs(), 8)
+    size, grays = (
+        steady.shape[2:],
+        torch.cat([one.sum(1, keepdim=True) for one in (steady, fresh)]).div_(3),
+    )
+    detail = grays - resized(pooled(grays, 2), size)
+    patches = pooled(detail.abs(), 8)
     has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
     boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)
     return steady.add_(detail[:1] * resized(boost, size))
@@ -53,5 +64,5 @@ def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
 
 def fade(view: Tensor) -> Tensor:
     """The gain for the paint of this source frame. The network would fill black with strokes."""
-    brightest = functional.avg_pool2d(view[:, :, ::4, ::4], 4).amax()
+    brightest = pooled(view[:, :, ::4, ::4], 4).amax()
     return ((brightest - BLACK) / (DARK - BLACK)).clamp(0, 1)

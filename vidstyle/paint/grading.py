@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from vidstyle.device import Device
 from vidstyle.motion import resized
@@ -15,13 +16,15 @@ from vidstyle.progress import Progress, counted
 from vidstyle.settings import Settings
 
 AREA = 512 * 320  # at which pictures are seen
-STEPS = {"draft": 60, "standard": 200, "high": 600}
+STEPS = {"draft": 50, "standard": 120, "high": 500}
 PACE, MAP_PACE = 0.006, 0.03
-CONTENT, CONTENT_RANGE = 0.9, 3
-COLOR, PHOTOREALISM, GRAIN = 3.0, 60.0, 6.0
+CONTENT, CONTENT_RANGE = 0.3, 3
+COLOR, GRAIN = 1.0, 6.0
+WHOLE = 0.7  # the weight of the whole picture's match beside its regions', which keeps it one scene
+PHOTOREALISM = {1: 20.0, 4: 80.0, 16: 220.0}  # by a window's cell: wide ones forbid halos
 MAX_SLOPE = 1.15  # times the picture's own fine contrast, which holds its grain and flicker
 LEAST_SHARE = 0.01  # of a picture, for a region to count
-STYLE_MAPS, SAMPLES = (0, 1, 3, 5), 1500
+SAMPLES = 1500
 
 
 @dataclass(frozen=True)
@@ -37,17 +40,13 @@ class _Partner:
 
     def __init__(self, reference: Tensor, maps: list[Tensor], region: Tensor) -> None:
         self.colors = rows_of(reference)[region.flatten()]
-        self.textures = [
-            Texture(_rows_in(maps[at], region), memory=0.3, overshoot=1) for at in STYLE_MAPS
-        ]
+        self.textures = [Texture(_rows_in(one, region), memory=0.3, overshoot=1) for one in maps]
 
     def distance(
         self, graded: Tensor, maps: list[Tensor], region: Tensor, random: np.random.Generator
     ) -> Tensor:
-        pairs = zip(self.textures, STYLE_MAPS, strict=True)
-        gaps = [
-            one.distance(_rows_in(maps[at], region).T[None, :, :, None], None) for one, at in pairs
-        ]
+        pairs = zip(self.textures, maps, strict=True)
+        gaps = [one.distance(_rows_in(own, region).T[None, :, :, None], None) for one, own in pairs]
         directions = graded.new_tensor(
             np.linalg.qr(random.standard_normal((6, 3, 3)))[0].reshape(-1, 3)
         )
@@ -78,11 +77,15 @@ def fit_grade(
         torch.default_generator.manual_seed(settings.seed)
         grade = Grade().to(device.place)
     theirs, partners = features(reference.pictures), {}
+    whole = _Partner(reference.pictures, theirs, torch.ones_like(reference.regions).bool())
     for number in content.regions.unique().tolist():
         region = reference.regions == number
         region = region if region.float().mean() >= LEAST_SHARE else torch.ones_like(region)
         partners[number] = _Partner(reference.pictures, theirs, region)
-    frames = [(one, features(one), _LocalFit(one)) for one in content.pictures.split(1)]
+    frames = [
+        (one, features(one), [_LocalFit(one, cell) for cell in PHOTOREALISM])
+        for one in content.pictures.split(1)
+    ]
     others = [one for one in grade.parameters() if one is not grade.maps]
     optimizer = torch.optim.Adam([{"params": others}, {"params": [grade.maps]}], betas=(0.8, 0.98))
     content_weight = CONTENT * CONTENT_RANGE ** (1 - 2 * settings.balance)
@@ -101,7 +104,9 @@ def fit_grade(
             * sum(unlikeness(ours[at], own[at]) for at in CONTENT_MAPS)
             / len(CONTENT_MAPS)
         )
-        loss = loss + (raw - graded.detach()).abs().mean() + local.cost(graded)
+        loss = loss + (raw - graded.detach()).abs().mean() + _added_grain(picture, graded)
+        loss = loss + sum(PHOTOREALISM[one.cell] * one.cost(graded) for one in local)
+        loss = loss + WHOLE * whole.distance(graded, ours, torch.ones_like(regions).bool(), random)
         for number, partner in partners.items():
             if (share := float((region := regions == number).float().mean())) >= LEAST_SHARE:
                 loss = loss + share * partner.distance(graded, ours, region, random)
@@ -115,30 +120,32 @@ def fit_grade(
 class _LocalFit:
     """The matting Laplacian's cost: what an affine map of each 3x3 window's colors leaves over."""
 
-    def __init__(self, picture: Tensor) -> None:
+    def __init__(self, picture: Tensor, cell: int) -> None:
+        self.cell, picture = cell, functional.avg_pool2d(picture, cell)
         self.picture, self.mean = picture.contiguous(), local_means(picture).contiguous()
         spread = self._covariance(self.picture, self.mean)[0].permute(2, 3, 0, 1)
         floor = 1e-4 * torch.eye(3, device=picture.device)
         self.whitening = (
             torch.linalg.inv(torch.linalg.cholesky(spread + floor)).permute(2, 3, 0, 1).contiguous()
         )
-        self.contrast = (self.picture - self.mean).abs().mean(1)
 
     def _covariance(self, other: Tensor, mean: Tensor) -> Tensor:
         products = local_means((other[:, :, None] * self.picture[:, None]).flatten(1, 2))
         return products.unflatten(1, (3, 3)) - mean[:, :, None] * self.mean[:, None]
 
     def cost(self, graded: Tensor) -> Tensor:
-        mean = local_means(graded)
+        mean = local_means(graded := functional.avg_pool2d(graded, self.cell))
         shared = self._covariance(graded, mean)[0]
         explained = sum(
             (shared[:, None, at] * self.whitening[None, :, at] for at in range(3)), 0 * mean[0, 0]
         )
-        left = (graded.square().mean() - mean.square().mean()) * 3 - explained.square().sum(
-            (0, 1)
-        ).mean()
-        excess = (graded - mean).abs().mean() - MAX_SLOPE * self.contrast.mean()
-        return PHOTOREALISM * left + GRAIN * excess.relu() / (self.contrast.mean() + 1e-3)
+        spread = 3 * (graded.square().mean() - mean.square().mean())
+        return spread - explained.square().sum((0, 1)).mean()
+
+
+def _added_grain(picture: Tensor, graded: Tensor) -> Tensor:
+    before, after = ((one - local_means(one)).abs().mean() for one in (picture, graded))
+    return GRAIN * (after / (before + 1e-3) - MAX_SLOPE).relu()
 
 
 def _rows_in(maps: Tensor, region: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """The feed-forward network that repaints a picture. Its layout is part of the .vstyle format."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -45,8 +44,10 @@ class PaintNetwork(nn.Module):
         return [one.weight for one in convs if one not in (self.read, self.noise, self.write)]
 
     def forward(self, pictures: Tensor, noise: Tensor) -> Tensor:
+        return functional.pixel_shuffle(self.phases(pictures, noise), 2)
+
+    def phases(self, pictures: Tensor, noise: Tensor) -> Tensor:
         fine = self.edges(self.read(pictures * 4 - 2).add_(self.noise(noise)).relu_())
         coarse = self.shapes(self.down(fine).relu_())
         strokes = self.strokes(_doubled(coarse).add_(fine)).relu_()
-        marks = self.write(self.bristles(_doubled(strokes)).relu_())
-        return functional.pixel_shuffle(torch.sigmoid(marks), 2)
+        return self.write(self.bristles(_doubled(strokes)).relu_()).sigmoid()

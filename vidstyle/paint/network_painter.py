@@ -27,6 +27,7 @@ PAINT_LEG = 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
 AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can blur it
 SKIPS = 389, 611  # pixels down and across the marks, for each frame before a shot
+FOLLOWED = 0.05  # the share of an odd frame that may be lost, if it is to take the next one's paint
 MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
@@ -44,10 +45,11 @@ class NetworkPainter:
         self.painting, self.colors = style.painting, Moments.of(style.painting)
 
     def paints(self, wanted: range) -> range:
-        return range(Relay(PAINT_LEG).start_for(wanted.start), wanted.stop)
+        return range(Relay(PAINT_LEG).start_for(wanted.start), wanted.stop + wanted[-1] % 2)
 
     def needs(self, wanted: range) -> range:
-        return range(Relay(ANCHOR_LEG).start_for(self.paints(wanted).start), wanted.stop)
+        painted = self.paints(wanted)
+        return range(Relay(ANCHOR_LEG).start_for(painted.start), painted.stop)
 
     def run(
         self,
@@ -56,43 +58,73 @@ class NetworkPainter:
         wanted: range,
         scene: Scene,
     ) -> Iterator[Tensor]:
-        paint = partial(self._paint, matching(scene.colors, self.colors).to(self.device.place))
         relay = Relay(PAINT_LEG)
-        # Each shot gets its own stretch of marks, or they would seem to stay on across a cut.
-        anchored = Anchors(
-            self.noise, self.marks.roll([scene.frames.start * one for one in SKIPS], (2, 3))
-        )
-        jobs = _jobs(anchored, frames, mattes, self.paints(wanted))
-        for frame, fresh in self.device.in_batches(paint, jobs):
+        for frame, fresh in self._fresh(frames, mattes, self.paints(wanted), scene):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
                 steady = torch.lerp(lanes[:1], lanes[1:], weight)
                 yield as_crisp(steady, fresh).mul_(fade(frame.view))
 
+    def _fresh(
+        self,
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        painted: range,
+        scene: Scene,
+    ) -> Iterator[tuple[Tracked, Tensor]]:
+        """Paint for each frame. Most of it is carried over anyway, so odd frames borrow theirs."""
+        affine = matching(scene.colors, self.colors).to(self.device.place)
+        # Each shot gets its own stretch of marks, or they would seem to stay on across a cut.
+        marks = self.marks.roll([scene.frames.start * one for one in SKIPS], (2, 3))
+        jobs = _jobs(Anchors(self.noise, marks), frames, mattes, painted)
+        for (frame, skipped), fresh in self.device.in_batches(partial(self._paint, affine), jobs):
+            if skipped:
+                yield skipped, _borrowed(skipped, frame, fresh, affine)
+            yield frame, fresh
+
     def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
         pictures = underpainted(matched(views, affine), marks)
         padded = (
-            functional.pad(self.device.for_network(maps), [by] * 4, "reflect")
+            self.device.for_network(functional.pad(maps, [by] * 4, "reflect"))
             for maps, by in ((pictures, MARGIN), (noise, MARGIN // NOISE_STRIDE))
         )
-        painted = self.network(*padded).to(torch.float32, memory_format=torch.contiguous_format)
-        kept = slice(MARGIN - 2, 2 - MARGIN)
-        painted = without_screen(painted[:, :, kept, kept])
+        whole = functional.pixel_shuffle(without_screen(self.network.phases(*padded)), 2)
+        kept = slice(MARGIN, -MARGIN)
+        painted = whole[:, :, kept, kept].to(torch.float32, memory_format=torch.contiguous_format)
         return in_colors_of(views, painted) if self.keeps_colors else painted
 
 
 def _jobs(
     anchored: Anchors, frames: Iterable[Tracked], mattes: Iterator[Tensor] | None, painted: range
-) -> Iterator[tuple[int, Tracked, list[Tensor]]]:
+) -> Iterator[tuple[int, tuple[Tracked, Tracked | None], list[Tensor]]]:
+    """Each has its frame, and the one before if that was skipped."""
+    skipped = None
     for frame in frames:
         lanes = anchored.step(frame)
         if frame.index in painted:
-            view = frame.view if mattes is None else without_subject(frame.view, next(mattes))
-            yield frame.index, frame, [view, *anchored.look_up(*lanes)]
+            matte = None if mattes is None else next(mattes)
+            if frame.index % 2 and frame.lost < FOLLOWED:
+                skipped = frame
+                continue
+            view = frame.view.contiguous()
+            view = view if matte is None else without_subject(view, matte)
+            yield frame.index, (frame, skipped), [view, *anchored.look_up(*lanes)]
+            skipped = None
+
+
+def _borrowed(frame: Tracked, after: Tracked, paint: Tensor, affine: Tensor) -> Tensor:
+    """Where the flow is lost, the picture's own change keeps a small fast thing in its place."""
+    assert frame.forth is not None
+    size = frame.forth.trust.shape[2:]
+    own, next_one = (
+        matched(resized(one.view[:, :, ::2, ::2], size), affine) for one in (frame, after)
+    )
+    change = (own - frame.forth.pull(next_one)).mul_((1 - frame.forth.trust).square_())
+    return frame.forth.pull_sharply(paint).add_(resized(change, paint.shape[2:]))
 
 
 def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     assert back is not None
-    unchanged = back.trust**32 * (back.shift.abs().sum(1, keepdim=True) == 0)
+    unchanged = back.trust**32 * (back.shift[:, :1].abs() + back.shift[:, 1:].abs() == 0)
     kept = back.trust * PERSISTENCE + unchanged * (AT_REST - PERSISTENCE)
-    return torch.lerp(fresh, back.pull(lanes, "bicubic"), resized(kept, fresh.shape[2:]))
+    return torch.lerp(fresh, back.pull_sharply(lanes), resized(kept, fresh.shape[2:]))

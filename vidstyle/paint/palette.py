@@ -21,5 +21,7 @@ def matching(source: Moments, target: Moments) -> Tensor:
 
 
 def matched(pictures: Tensor, affine: Tensor) -> Tensor:
-    colors = torch.nn.functional.linear(pictures.permute(0, 2, 3, 1), affine[:, :3], affine[:, 3])
-    return colors.clamp_(-0.1, 1.1).permute(0, 3, 1, 2)
+    colors = torch.baddbmm(
+        affine[:, 3:], affine[:, :3].expand(len(pictures), 3, 3), pictures.flatten(2)
+    )
+    return colors.clamp_(-0.1, 1.1).unflatten(2, pictures.shape[2:])

@@ -1,21 +1,24 @@
 """Finds a film's shots, searching no frame for cuts twice."""
 
 import zlib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 
+import cv2
 import numpy as np
 
 from vidstyle.cache import digest
 from vidstyle.pipeline.source import Source
 from vidstyle.pipeline.version import renderer
 from vidstyle.pipeline.workshop import Workshop
-from vidstyle.progress import Progress, counted, silent
+from vidstyle.progress import Tally
 from vidstyle.shots.cuts import REACH, THUMBNAIL, find_cuts
 from vidstyle.shots.search import shots_over
 from vidstyle.timeline import overlap
 
 STEP = "Finding cuts"
-STRETCH = 1200  # frames for one worker at a time
+LEAST_STRETCH, STRETCH = 96, 720  # frames for one thread or worker at a time
 UNKNOWN, WITHIN, CUT = range(3)
 
 
@@ -27,24 +30,28 @@ def find_shots(source: Source, frames: range, shop: Workshop) -> list[range]:
     def cuts_in(start: int, stop: int) -> set[int]:
         unknown = np.diff(verdicts[start:stop] == UNKNOWN, prepend=False, append=False)
         gaps = [range(*ends) for ends in (start + np.flatnonzero(unknown)).reshape(-1, 2).tolist()]
-        stretches = [gap[at : at + STRETCH] for gap in gaps for at in range(0, len(gap), STRETCH)]
-        if len(stretches) == 1:
-            results = iter([_search(source, stretches[0], shop.progress)])
-        else:
-            found = shop.spread(
-                partial(_search, Source(source.film.portable(), source.window)), stretches
-            )
-            results = counted(found, STEP, len(stretches), shop.progress)
-        for cuts, stretch in zip(results, stretches, strict=True):
-            verdicts[stretch.start : stretch.stop] = WITHIN
-            verdicts[cuts] = CUT
-            shop.cache.put("cuts", key, zlib.compress(verdicts.data))
+        total = sum(map(len, gaps))
+        size = min(max(-(-total // cv2.getNumThreads()), LEAST_STRETCH), STRETCH)
+        stretches = [gap[at : at + size] for gap in gaps for at in range(0, len(gap), size)]
+        search, tally = (
+            partial(_search, Source(source.film.portable(), source.window)),
+            Tally(STEP, total, shop.progress),
+        )
+        with ThreadPoolExecutor(cv2.getNumThreads()) as threads, ExitStack() as stack:
+            stack.callback(threads.shutdown, cancel_futures=True)
+            for cuts, stretch in zip(
+                (shop.spread or threads.map)(search, stretches), stretches, strict=True
+            ):
+                verdicts[stretch.start : stretch.stop] = WITHIN
+                verdicts[cuts] = CUT
+                shop.cache.put("cuts", key, zlib.compress(verdicts.data))
+                tally.add(len(stretch))
         return set((start + np.flatnonzero(verdicts[start:stop] == CUT)).tolist())
 
     return shots_over(frames, length, cuts_in)
 
 
-def _search(source: Source, stretch: range, progress: Progress = silent) -> list[int]:
+def _search(source: Source, stretch: range) -> list[int]:
     seen = overlap(range(stretch.start - REACH, stretch.stop + REACH), source.film.frames)
-    thumbnails = counted(source.views(seen, THUMBNAIL), STEP, len(seen), progress)
+    thumbnails = source.views(seen, THUMBNAIL)
     return [cut for cut in find_cuts(thumbnails, seen.start) if cut in stretch]

@@ -3,16 +3,18 @@
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vidstyle.media.frame import Frame
 from vidstyle.media.pixels import Picture, Size
 from vidstyle.media.reader import decode
-from vidstyle.motion import FLOW_AREA, Field, Link, Tracked, Tracker
+from vidstyle.motion import FLOW_AREA, LOST, Field, Link, Tracked, Tracker
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
 from vidstyle.streams import Worker, fork
 from vidstyle.timeline import overlap
+
+DEPTH = 12  # frames that a stage may run ahead: the matte works in bursts of this many
 
 Item = TypeVar("Item")
 
@@ -34,6 +36,8 @@ class Feed(ExitStack):
         self.source, self.shot, self.wanted, self.machine = source, shot, wanted, machine
         self.orders: list[tuple[range, Size]] = []
         self.branches: list[Iterator[_Decoded]] = []
+        self.stages: list[tuple[Worker, Generator[Any, None, None], int]] = []
+        self.results: list[Iterator[Any]] = []
         self.tracks = False
 
     def order(self, frames: range, size: Size, with_motion: bool = True) -> Iterator[Tracked]:
@@ -41,17 +45,25 @@ class Feed(ExitStack):
         self.tracks |= with_motion
         return self._tracked(len(self.orders), size)
 
-    def later(self, worker: Worker, items: Generator[Item, None, None]) -> Iterator[Item]:
-        """Run a stage in a worker, from when its first item is asked for until the feed ends."""
-        yield from self.enter_context(worker.ahead(items, 2))
+    def later(
+        self, worker: Worker, items: Generator[Item, None, None], depth: int = DEPTH
+    ) -> Iterator[Item]:
+        """Have a worker run a stage, once the feed starts. A stage comes after those it reads."""
+        self.stages.append((worker, items, depth))
+        return self._results_of(len(self.stages) - 1)
 
     def start(self) -> Iterator[Frame]:
         """The wanted frames."""
         spans = [self.wanted, *(frames for frames, _ in self.orders)]
         span = range(min(one.start for one in spans), max(one.stop for one in spans))
-        decoded = self.enter_context(self.machine.decoding.ahead(self._decode(span)))
+        decoded = self.enter_context(self.machine.decoding.ahead(self._decode(span), DEPTH))
         self.branches = fork(decoded, span.start, spans)
+        for worker, items, depth in self.stages:
+            self.results.append(self.enter_context(worker.ahead(items, depth)))
         return (one.frame for one in self.branches[0] if one.frame)
+
+    def _results_of(self, stage: int) -> Iterator[Any]:
+        yield from self.results[stage]
 
     def _tracked(self, branch: int, size: Size) -> Iterator[Tracked]:
         upload = self.machine.device.upload
@@ -60,7 +72,9 @@ class Feed(ExitStack):
             return None if field is None else Link(*upload(field[None]).contiguous().split(2, 1))
 
         for one in self.branches[branch]:
-            yield Tracked(one.index, upload(one.views[size][None]), link(one.back), link(one.forth))
+            lost = 1.0 if one.forth is None else float((one.forth[::4, ::4, 2] < LOST).mean())
+            view = upload(one.views[size][None])
+            yield Tracked(one.index, view, link(one.back), link(one.forth), lost)
 
     def _decode(self, span: range) -> Generator[_Decoded, None, None]:
         window, tracker, held = self.source.window, Tracker(), None

@@ -20,6 +20,7 @@ class Machine:
     models: Path | None = None
     decoding: Worker = field(default_factory=Worker)
     matting: Worker = field(default_factory=Worker)
+    painting: Worker = field(default_factory=Worker)
 
     @classmethod
     def start(cls, settings: Settings) -> "Machine":

@@ -39,7 +39,7 @@ def measured(plan: Plan, film_colors: Moments, settings: Settings, shop: Worksho
     source = replace(plan.source, film=plan.source.film.portable())
     bare = Plan(source, (), {}, {key: one.portable() for key, one in plan.mattes.items()})
     measure = partial(_measure, bare, film_colors, settings)
-    found = chain.from_iterable(shop.spread(measure, groups))
+    found = chain.from_iterable((shop.spread or map)(measure, groups))
     results = counted(found, "Measuring shots", len(missing), shop.progress)
     for result, shot in zip(results, missing, strict=True):
         entries[shot] = entry = result.model_dump_json().encode()

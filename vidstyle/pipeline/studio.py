@@ -108,7 +108,10 @@ class Studio:
         canvas = self.plan.source.window.scaled(CANVAS_AREA / stroke**2, network.STRIDE)
         views = feed.order(painter.needs(wanted), canvas, painter.follows_motion)
         scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress)
-        return map(_Coat, repeat(painter), painter.run(views, hidden, wanted, scene), regions)
+        paints = feed.later(
+            self.machine.painting, _inferred(painter.run(views, hidden, wanted, scene)), 3
+        )
+        return map(_Coat, repeat(painter), paints, regions)
 
     def _subjects(self, shot: Shot, frames: range, feed: Feed) -> Iterator[Subject]:
         source = self.plan.source
@@ -121,7 +124,6 @@ class Studio:
         views: Iterator[Tracked] = feed.order(
             matter.needs(frames), source.window.scaled(VIEW_AREA, CELL)
         )
-        # Neither stage keeps every core busy by itself.
         found = feed.later(self.machine.matting, matter.run(views, frames))
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
 
@@ -160,6 +162,12 @@ class Studio:
         # What is transparent is left alone: in a premultiplied format, paint there would glow.
         shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
         np.copyto(part[..., :3], result.cpu().numpy(), where=shown)
+
+
+@torch.inference_mode()
+def _inferred(paints: Iterator[Tensor]) -> Generator[Tensor, None, None]:
+    """The mode is a thread's own."""
+    yield from paints
 
 
 def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:

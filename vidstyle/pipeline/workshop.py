@@ -15,4 +15,4 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 class Workshop:
     cache: Cache
     progress: Progress
-    spread: Spread = map
+    spread: Spread | None = None
