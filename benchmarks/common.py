@@ -34,17 +34,21 @@ def tool(name: str, *arguments: object) -> dict[str, float]:
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def timed(*arguments: object) -> tuple[float, float]:
+def timed(*arguments: object, code: int = 0, **variables: str) -> tuple[float, float]:
     """Run Python with these arguments. Return its seconds and its peak memory in GiB."""
     began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        env=os.environ | variables,
+    )
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != code:
         sys.exit(f"failed: {arguments}")
     return time.perf_counter() - began, usage.ru_maxrss / (
         2**30 if sys.platform == "darwin" else 2**20
     )
 
 
-def vidstyle(*arguments: object) -> tuple[float, float]:
-    return timed("-m", "vidstyle", *arguments, "-q")
+def vidstyle(*arguments: object, code: int = 0, **variables: str) -> tuple[float, float]:
+    return timed("-m", "vidstyle", *arguments, "-q", code=code, **variables)

@@ -12,12 +12,17 @@ from PIL import Image
 
 import vidstyle
 from vidstyle.device import choose
+from vidstyle.matte.matter import BUDGETS
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.motion import resized
 from vidstyle.settings import CLASSES
 
 PEOPLE = ("lucia", "parkour", "tennis", "rollerblade")
 VOID = 255
+FOR_PEOPLE = {"iou": {"at_least": 0.87}, "edge_f": {"at_least": 0.8}, "chatter": {"at_most": 0.03}}
+FOR_OTHERS = {"iou": {"at_least": 0.9}}
+
+Targets = dict[str, dict[str, float]]
 
 
 @torch.inference_mode()
@@ -27,23 +32,29 @@ def voc() -> Iterator[Figure]:
     for name in (DATA / "voc/val.txt").read_text().split():
         picture = np.array(Image.open(DATA / f"voc/images/{name}.jpg").convert("RGB"))
         truth = np.array(Image.open(DATA / f"voc/masks/{name}.png"), int)
-        logits = resized(segmenter.logits(device.upload(picture[None])), truth.shape)
+        logits = resized(
+            segmenter.logits(device.upload(picture[None]), BUDGETS["standard"].survey), truth.shape
+        )
         pairs = truth * count + logits[0].argmax(0).cpu().numpy()
         confusion += np.bincount(pairs[truth != VOID], minlength=count * count)
     confusion = confusion.reshape(count, count)
     ious = 100 * confusion.diagonal() / (confusion.sum(0) + confusion.sum(1) - confusion.diagonal())
-    yield Figure("VOC: person IoU", ious[1 + CLASSES.index("person")], at_least=89)
-    yield Figure("VOC: mean IoU", ious.mean())
+    yield Figure("VOC: person IoU", ious[1 + CLASSES.index("person")], at_least=92)
+    yield Figure("VOC: mean IoU", ious.mean(), at_least=82.1)
 
 
-def davis(work: Path, clips: tuple[str, ...], **settings: str) -> Iterator[Figure]:
+def davis(
+    work: Path, clips: tuple[str, ...], targets: Targets, **settings: str
+) -> Iterator[Figure]:
     label, scores = " ".join(settings.values()), []
     for clip in clips:
         film, out = DATA / f"davis/{clip}.mp4", work / f"{clip} {label}"
         vidstyle.extract_matte(film, out / "###.png", **settings)
         scores.append(tool("judge.py", "matte", film, out, DATA / "davis" / clip))
     for score in scores[0]:
-        yield Figure(f"DAVIS, {label}: {score}", mean(one[score] for one in scores))
+        yield Figure(
+            f"DAVIS, {label}: {score}", mean(one[score] for one in scores), **targets.get(score, {})
+        )
 
 
 def cuts() -> Iterator[Figure]:
@@ -55,8 +66,9 @@ def cuts() -> Iterator[Figure]:
 
 def measure(work: Path) -> Iterator[Figure]:
     yield from voc()
-    for boundary in "learned", "none", "paper":
-        yield from davis(work, PEOPLE, keep="person", boundary=boundary)
-    yield from davis(work, ("dog",), keep="dog")
-    yield from davis(work, ("car-shadow",), keep="car")
+    yield from davis(work, PEOPLE, FOR_PEOPLE, keep="person")
+    for setting in {"boundary": "none"}, {"boundary": "paper"}, {"matte_effort": "high"}:
+        yield from davis(work, PEOPLE, {}, **setting)
+    yield from davis(work, ("dog",), FOR_OTHERS, keep="dog")
+    yield from davis(work, ("car-shadow",), FOR_OTHERS, keep="car")
     yield from cuts()

@@ -1,6 +1,6 @@
 """Measure vidstyle against its targets. Needs the `benchmarks` extra, and a quiet machine.
 
-python benchmarks/run.py [speed] [look] [high] [mattes]
+python benchmarks/run.py [speed] [previews] [farm] [mattes] [look] [painters] [high] [gpu]
 """
 
 import importlib
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from common import DATA
 
-SUITES = ("speed", "look", "high", "mattes")
+SUITES = ("speed", "previews", "farm", "mattes", "look", "painters", "high", "gpu")
 
 
 def main(names: list[str]) -> int:

@@ -1,64 +1,106 @@
 """Whole processes from file to file, as ratios to the published method's two networks."""
 
+import time
 from collections.abc import Iterator
-from itertools import chain, cycle, islice
 from pathlib import Path
+from tempfile import mkdtemp
 
-import av
-import cv2
-import numpy as np
-from common import DATA, Figure, timed, tool, vidstyle
+import torch
+from common import Figure, timed, tool, vidstyle
+from footage import FRAMES, FULL_HD, PAINTING, enlarged
 
-FOOTAGE, PAINTING = DATA / "footage/juggle.mp4", DATA / "paintings/starry.jpg"
-FRAMES = 300
+from vidstyle.cache import Cache
+from vidstyle.matte.cutout import cut_out
+from vidstyle.matte.matter import VIEW_AREA, Matter
+from vidstyle.matte.regions import CELL
+from vidstyle.pipeline.feed import Feed
+from vidstyle.pipeline.machine import Machine
+from vidstyle.pipeline.source import Source, open_film
+from vidstyle.settings import Settings
+
+USUAL_BASELINE = 0.22  # frames a second, on the machine for which targets are stated in seconds
 API_CALL = "import sys, vidstyle; vidstyle.stylize(*sys.argv[1:], overwrite=True)"
+AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
-def enlarged(path: Path, size: tuple[int, int], frames: int) -> Path:
-    """The footage played back and forth as one shot, at this size, with grain."""
-    with av.open(FOOTAGE) as source:
-        pictures = [frame.to_ndarray() for frame in source.decode(video=0)]
-    width, height = size
-    grains = np.random.default_rng(0).integers(0, 6, (7, height, width), np.uint8)
-    shot = islice(cycle(chain(pictures, pictures[-2:0:-1])), frames)
-    with av.open(path, "w") as movie:
-        video = movie.add_stream("libx264", 24, {"preset": "veryfast", "crf": "20"})
-        video.cctx.width, video.cctx.height = size
-        for picture, grain in zip(shot, cycle(grains), strict=False):
-            frame = av.VideoFrame.from_ndarray(picture, "yuv420p").reformat(width, height)
-            planes = frame.to_ndarray()
-            planes[:height] = cv2.add(planes[:height], grain)
-            movie.mux(video.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
-        movie.mux(video.encode(None))
-    return path
+@torch.inference_mode()
+def matte_seconds(path: Path, count: int) -> float:
+    """A frame's matte at full size. Decoding and the flow, which the paint shares, come first."""
+    settings, frames = Settings(), range(count)
+    source, machine = (
+        Source.surveyed(open_film(path, settings), Cache.of_user())[0],
+        Machine.start(settings),
+    )
+    matter = Matter(machine.segmenter, settings, source.film.timeline.rate, count)
+    with Feed(source, frames, frames, machine) as feed:
+        ordered = feed.order(frames, source.window.scaled(VIEW_AREA, CELL))
+        pictures = [
+            torch.from_numpy(frame.picture()).to(machine.device.place) for frame in feed.start()
+        ]
+        views = list(ordered)
+    began = time.perf_counter()
+    for matted, pixels in zip(matter.run(views, frames), pictures, strict=True):
+        cut_out(matted, pixels, fits=True)
+    return (time.perf_counter() - began) / count
 
 
 def measure(work: Path) -> Iterator[Figure]:
-    film, style, out = work / "1080p.mp4", work / "starry.vstyle", work / "out.mp4"
-    enlarged(film, (1920, 1080), FRAMES)
-    for effort, limit in ("draft", 20), ("standard", 120):
-        seconds, _ = vidstyle("fit", film, "--style", PAINTING, "--effort", effort, "-yo", style)
-        yield Figure(f"first fit, {effort}: seconds", seconds, at_most=limit)
+    film, style, out = (
+        enlarged(work / "1080p.mp4", FULL_HD, FRAMES),
+        work / "starry.vstyle",
+        work / "out.mp4",
+    )
 
+    def cold() -> dict[str, str]:
+        return {"VIDSTYLE_CACHE": mkdtemp(dir=work)}
+
+    def render(path: Path, *flags: object, **variables: str) -> tuple[float, float]:
+        return vidstyle(path, "--style", style, "-yo", out, *flags, **cold() | variables)
+
+    for effort, limit in ("draft", 20), ("standard", 120):
+        flags = "--style", PAINTING, "--effort", effort, "-yo", style
+        yield Figure(
+            f"first fit, {effort}: seconds",
+            vidstyle("fit", film, *flags, **cold())[0],
+            at_most=limit,
+        )
     baseline = tool("baseline.py")["fps"]
     yield Figure("baseline at 1080p: frames a second", baseline)
-    seconds, memory = vidstyle(film, "--style", style, "-yo", out)
+    seconds, memory = render(film)
     yield Figure("1080p: frames a second", FRAMES / seconds)
-    yield Figure("1080p: times the baseline", FRAMES / seconds / baseline, at_least=15)
+    yield Figure("1080p: times the baseline", FRAMES / seconds / baseline, at_least=50)
     yield Figure("1080p: peak GiB", memory, at_most=2.5)
-    seconds, _ = timed("-c", API_CALL, film, style, out)
-    yield Figure("1080p from Python: times the baseline", FRAMES / seconds / baseline, at_least=15)
-    seconds, _ = vidstyle("matte", film, "-yo", out)
-    yield Figure("1080p, vidstyle matte: frames a second", FRAMES / seconds)
-    yield Figure("1080p, vidstyle shots: frames a second", FRAMES / vidstyle("shots", film)[0])
-    seconds, _ = vidstyle(film, "--style", style, "-s", 200, "-e", 200, "-yo", work / "one.png")
-    yield Figure("1080p, one frame: seconds", seconds)
+    from_python = timed("-c", API_CALL, film, style, out, **cold())[0]
+    yield Figure(
+        "1080p from Python: times the baseline", FRAMES / from_python / baseline, at_least=50
+    )
+    yield Figure(
+        "1080p, AVX2 only, 100 frames: frames a second", 100 / render(film, "-e", 99, **AVX2)[0]
+    )
+    matte = 1000 * matte_seconds(film, 145)
+    yield Figure("1080p, matte work: ms a frame", matte, at_most=35 * USUAL_BASELINE / baseline)
+    yield Figure(
+        "1080p, vidstyle shots: frames a second", FRAMES / vidstyle("shots", film, **cold())[0]
+    )
 
-    for name, size, frames, limit in (
-        ("1080p, 5 times as long", (1920, 1080), 5 * FRAMES, 2.5),
-        ("4K", (3840, 2160), FRAMES // 3, float("inf")),
-    ):
-        seconds, memory = vidstyle(enlarged(film, size, frames), "--style", style, "-yo", out)
-        yield Figure(f"{name}: frames a second", frames / seconds)
-        yield Figure(f"{name}: peak GiB", memory, at_most=limit)
-    yield Figure("--help: seconds", vidstyle("--help")[0])
+    small = render(enlarged(film, (1280, 720), FRAMES))[0]
+    yield Figure("720p: frames a second", FRAMES / small)
+    yield Figure(
+        "720p: times the baseline", FRAMES / small / baseline, at_least=18 / USUAL_BASELINE
+    )
+    large, memory = render(enlarged(film, (3840, 2160), FRAMES // 3))
+    yield Figure("4K, 100 frames: times 1080p's cost", 3 * large / seconds, at_most=4)
+    yield Figure("4K: peak GiB", memory, at_most=4)
+    long, memory = render(enlarged(film, FULL_HD, 5 * FRAMES))
+    yield Figure("1080p, 5 times as long: times the baseline", 5 * FRAMES / long / baseline)
+    yield Figure("1080p, 5 times as long: peak GiB", memory, at_most=2.5)
+    yield Figure("--help: seconds", vidstyle("--help")[0], at_most=0.5)
+    yield Figure(
+        "a usage error: seconds",
+        vidstyle(film, "--style", style, "--keep", "dgo", code=2)[0],
+        at_most=0.5,
+    )

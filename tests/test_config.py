@@ -1,11 +1,14 @@
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from vidstyle import UsageError
 from vidstyle.config import presets, resolve
-from vidstyle.settings import Settings
+from vidstyle.settings import FOR_SHOTS, INPUT, Settings
 from vidstyle.timeline import parse
 
 
@@ -77,3 +80,18 @@ def test_a_bad_config_names_itself_and_its_fault(text, message):
 def test_a_mistyped_preset_gets_a_suggestion():
     with pytest.raises(UsageError, match="did you mean paper"):
         resolve("papr")
+
+
+VALUES = st.recursive(
+    st.booleans() | st.integers() | st.floats() | st.text("ab=.,/01 -~", max_size=8),
+    st.lists,
+    max_leaves=3,
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(Settings.model_fields)), VALUES)
+def test_any_value_is_a_setting_that_a_job_can_hold_or_a_usage_error(name, value):
+    with suppress(UsageError):
+        chosen = resolve(**{name: value}).settings.only(*FOR_SHOTS, INPUT)
+        assert Settings.model_validate_json(chosen.model_dump_json()) == chosen

@@ -49,6 +49,15 @@ def pooled(maps: Tensor, cell: int) -> Tensor:
     return maps / cell**2
 
 
+def local_means(maps: Tensor) -> Tensor:
+    """Over 3x3 pixels."""
+    maps = functional.pad(maps, [1] * 4, "replicate")
+    for axis in 2, 3:
+        first, second, third = (maps.narrow(axis, at, maps.shape[axis] - 2) for at in range(3))
+        maps = first + second + third
+    return maps / 9
+
+
 @dataclass(frozen=True)
 class Link:
     """Where each pixel of one frame is in another, and how sure that is."""

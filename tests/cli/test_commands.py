@@ -122,3 +122,58 @@ def test_help_and_checks_do_not_wait_for_torch():
     for arguments in ["--help"], [*MAIN, "-e", 999], [*MAIN, "--strength", 0]:
         imports = run(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr
         assert "vidstyle.cli" in imports and " torch\n" not in imports
+
+
+def test_a_job_from_plan_to_join():
+    planned = run(
+        "plan", *MAIN, "--strength", 0, "-o", "out.mp4", "--job", "job", "--chunk", 36, "--json"
+    )
+    assert json.loads(planned.stdout)["chunks"] == 2
+    assert "Progress: 100%" in run("work", "job", "--task", 1, "--progress", "deadline").stderr
+    assert json.loads(run("status", "job", "--json").stdout)["missing"] == [0]
+    assert "missing chunks: 0" in run("join", "job").stderr
+    assert run("work", "job", "--task", 2).returncode == 2
+    assert [run(verb, "job").returncode for verb in ("work", "join")] == [0, 0]
+    assert len(read_film("out.mp4")[0]) == 72
+
+
+def test_one_bad_film_fails_the_batch_but_not_the_others():
+    done = run("gone.mp4", *MAIN, "--strength", 0, "-o", "out", "--json")
+    assert [one["status"] for one in json.loads(done.stdout)["films"]] == ["failed", "done"]
+    assert (
+        done.returncode == 1
+        and "gone.mp4" in done.stderr
+        and Path("out/film.painting.mp4").exists()
+    )
+
+
+def test_a_folder_of_models_serves_a_machine_with_no_hub(hub_that_hangs_up):
+    assert run("download", "models").returncode == 0
+    offline = {"HF_ENDPOINT": hub_that_hangs_up.address, "HF_HUB_CACHE": "empty"}
+    for flags, state in ([], "not downloaded"), (["--models", "models"], "model.safetensors"):
+        facts = json.loads(run("doctor", "--json", *flags, **offline).stdout)
+        assert (
+            all(state in one for one in facts["model"].values())
+            and "libx264" in facts["codec"]["h264"]
+        )
+    assert hub_that_hangs_up.calls == 0
+
+
+def test_the_cache_is_shown_and_cleared():
+    run("shots", FILM, VIDSTYLE_CACHE="cache")
+    for flags, entries in ([], 1), (["--clear"], 0):
+        assert (
+            json.loads(run("cache", "--json", *flags, VIDSTYLE_CACHE="cache").stdout)["cuts"][
+                "entries"
+            ]
+            == entries
+        )
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("pre", "preview"), ("film.mp4 --stro", "--stroke"), ("a.mp4 --mode g", "global")],
+)
+def test_a_shell_completes_commands_flags_and_choices(typed, offered):
+    words = {"COMP_WORDS": f"vidstyle {typed}", "COMP_CWORD": str(len(typed.split()))}
+    assert run(_VIDSTYLE_COMPLETE="complete_bash", **words).stdout.split() == [offered]

@@ -1,9 +1,12 @@
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 import opentimelineio as otio
 import pytest
 from films import FILM
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import vidstyle
 from vidstyle.shots.cutlist import read_cuts
@@ -83,3 +86,20 @@ def test_a_drop_frame_edl_written_with_colons():
 def test_a_bad_list_names_itself_and_its_fault(name, text, message):
     with pytest.raises(vidstyle.InputError, match=f"{name}.*{message}"):
         vidstyle.find_shots(FILM, cuts=saved(text, name))
+
+
+@settings(max_examples=200, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from(
+        [("cuts.edl", EDL), ("cuts.json", '{"shots": [{"start": 0, "end": 9}, {"start": 10}]}')]
+    ),
+    st.floats(0, 1),
+    st.text('0123456789:;"{}[],. \nVCD-', max_size=4),
+)
+def test_a_mutated_list_gives_frames_of_the_film_or_a_clear_error(sample, where, noise):
+    name, text = sample
+    at, timeline = int(where * len(text)), Timeline(range(73), Fraction(1, 24), Fraction(24))
+    with suppress(vidstyle.InputError):
+        assert read_cuts(saved(text[:at] + noise + text[at + 2 :], name), timeline) <= set(
+            range(72)
+        )

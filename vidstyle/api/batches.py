@@ -92,7 +92,7 @@ def stylize_all(
                 (outcome, targets_for(request, own, matte_out and _named(Path(matte_out), request)))
             )
     with running(chosen.settings, progress, workers, scheduler) as runner:
-        is_fitted = chosen.settings.strength and chosen.settings.painter == "network"
+        is_fitted = chosen.settings.strength and chosen.settings.painter != "photo"
         if ready and is_fitted and not is_style(painting):
             folder = next(one for one in (template, *template.parents) if NAME not in str(one))
             batch.style = _shared_style(painting, folder, ready, runner)

@@ -1,6 +1,7 @@
 """Descends on a picture's own pixels until its features have a painting's statistics."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -20,32 +21,38 @@ from vidstyle.paint.losses import (
     unlikeness,
 )
 
-SCALES = {1.0: 0.6, 2.0: 1.0}  # at which the picture is judged, with their weights
-COARSE_SHARE = 0.55  # of the iterations from scratch, which use the first scale alone
-LEVELS, PACE, LEVEL_PACE = 3, 0.0125, 0.8
-CONTENT, CONTENT_RANGE = 0.115, 5  # its weight at an even balance, and the factor at either end
-OUT_OF_RANGE, STEADINESS = 30, 1.0
+LEVELS, LEVEL_PACE = 3, 0.8  # of the pyramid that holds the change
+CONTENT_RANGE = 5  # the factor on its weight at either end of the balance
+OUT_OF_RANGE = 30
 # A picture that is judged in one place only takes on the grid of the judge's strides.
 SHIFTS, REACH = ((0, 0), (5, 10), (10, 3), (15, 13), (3, 7), (12, 1), (7, 14), (14, 4)), 16
 FINE_MAPS = 3  # so large that a quarter of their positions will do
 
 
+@dataclass(frozen=True)
+class Schedule:
+    scales: dict[float, float]  # at which the picture is judged, with their weights
+    coarse_share: float  # of the iterations, which use the first scale alone
+    pace: float
+    content: float  # its weight at an even balance
+
+
 class Descent:
-    def __init__(self, features: Features, painting: Tensor, balance: float, seed: int) -> None:
-        self.features, self.painting, self.seed = features, painting, seed
-        self.content_weight = CONTENT * CONTENT_RANGE ** (1 - 2 * balance)
+    def __init__(
+        self, features: Features, painting: Tensor, schedule: Schedule, balance: float, seed: int
+    ) -> None:
+        self.features, self.painting, self.schedule, self.seed = features, painting, schedule, seed
+        self.content_weight = schedule.content * CONTENT_RANGE ** (1 - 2 * balance)
         self.textures = {
             scale: [
                 Texture(rows_of(maps), memory=0, overshoot=1)
                 for maps in self._maps(painting, scale)
             ]
-            for scale in SCALES
+            for scale in schedule.scales
         }
 
-    def steps(
-        self, content: Tensor, start: Tensor, count: int, held: Tensor | None = None
-    ) -> Iterator[Tensor]:
-        """The picture after each iteration. Where `held` is 1, it is to stay near its start."""
+    def steps(self, content: Tensor, start: Tensor, count: int) -> Iterator[Tensor]:
+        """The picture after each iteration."""
         content, start = content.clone(), start.clone(memory_format=torch.channels_last)
         sizes = [tuple(side >> level for side in start.shape[2:]) for level in range(LEVELS)]
         levels = [torch.zeros_like(resized(start, size), requires_grad=True) for size in sizes]
@@ -64,19 +71,17 @@ class Descent:
         painted = picture()
         for step in range(count):
             for level, group in enumerate(optimizer.param_groups):
-                group["lr"] = PACE * LEVEL_PACE**level * min(1, 2 - 2 * step / count)
+                group["lr"] = self.schedule.pace * LEVEL_PACE**level * min(1, 2 - 2 * step / count)
             if (turn := step % len(SHIFTS)) not in wanted:
-                maps = self._maps(_shifted(content, turn), 1)
+                maps = self._maps(_shifted(content, turn), min(self.schedule.scales))
                 wanted[turn] = [maps[index] for index in CONTENT_MAPS]
-            is_coarse = step < COARSE_SHARE * count
+            is_coarse = step < self.schedule.coarse_share * count
             loss = (
                 self._feature_loss(_shifted(painted, turn), wanted[turn], step, is_coarse)
                 + LIGHTNESS * lightness_error(painted, content)
                 + COLOR * palette.distance(painted, None)
                 + OUT_OF_RANGE * (painted - painted.clamp(0, 1)).square().mean()
             )
-            if held is not None:
-                loss = loss + STEADINESS * (held.clone() * (painted - start).square()).mean()
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -86,18 +91,18 @@ class Descent:
         self, painted: Tensor, wanted: list[Tensor], step: int, is_coarse: bool
     ) -> Tensor:
         loss, quarter = painted.new_zeros(()), np.s_[:, :, step % 2 :: 2, step // 2 % 2 :: 2]
-        for scale, weight in list(SCALES.items())[: 1 if is_coarse else None]:
+        for scale, weight in list(self.schedule.scales.items())[: 1 if is_coarse else None]:
             ours = self._maps(painted, scale)
-            if scale == 1:
+            if scale == min(self.schedule.scales):
                 drifts = [
                     unlikeness(ours[at], one) for at, one in zip(CONTENT_MAPS, wanted, strict=True)
                 ]
                 loss = loss + self.content_weight * sum(drifts) / len(drifts)
             for at, (texture, maps) in enumerate(zip(self.textures[scale], ours, strict=True)):
                 seen = maps[quarter] if at < (FINE_MAPS if scale > 1 else 1) else maps
-                loss = loss + weight / sum(SCALES.values()) / len(ours) * texture.distance(
-                    seen, None
-                )
+                loss = loss + weight / sum(self.schedule.scales.values()) / len(
+                    ours
+                ) * texture.distance(seen, None)
         return loss
 
     def _maps(self, pictures: Tensor, scale: float) -> list[Tensor]:

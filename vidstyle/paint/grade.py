@@ -5,7 +5,6 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import load, save
 from torch import Tensor, nn
-from torch.nn import functional
 
 from vidstyle.motion import identity_grid, resized
 
@@ -68,12 +67,3 @@ def from_bytes(data: bytes) -> tuple[Grade, NDArray[np.uint8]]:
     palette = tensors.pop("palette").numpy()
     grade.load_state_dict(tensors)
     return grade, palette
-
-
-def local_means(maps: Tensor) -> Tensor:
-    """Over 3x3 pixels."""
-    maps = functional.pad(maps, [1] * 4, "replicate")
-    for axis in 2, 3:
-        first, second, third = (maps.narrow(axis, at, maps.shape[axis] - 2) for at in range(3))
-        maps = first + second + third
-    return maps / 9

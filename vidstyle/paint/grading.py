@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.device import Device
-from vidstyle.motion import resized
+from vidstyle.motion import local_means, resized
 from vidstyle.paint.features import Features
-from vidstyle.paint.grade import Grade, local_means
+from vidstyle.paint.grade import Grade
 from vidstyle.paint.losses import CONTENT_MAPS, Texture, rows_of, unlikeness
 from vidstyle.progress import Progress, counted
 from vidstyle.settings import Settings

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from vidstyle.device import Device
 from vidstyle.moments import Moments
-from vidstyle.motion import Link, Tracked, resized
+from vidstyle.motion import Link, Tracked, local_means, pooled, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
 from vidstyle.paint.enlarge import enlarged
@@ -27,7 +27,7 @@ PAINT_LEG = 8
 PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it can be followed
 AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can blur it
 SKIPS = 389, 611  # pixels down and across the marks, for each frame before a shot
-FOLLOWED = 0.05  # the share of an odd frame that may be lost, if it is to take the next one's paint
+FOLLOWED = 0.03  # of an odd frame: if less is lost, it takes the next frame's paint
 MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
@@ -115,11 +115,12 @@ def _jobs(
 def _borrowed(frame: Tracked, after: Tracked, paint: Tensor, affine: Tensor) -> Tensor:
     """Where the flow is lost, the picture's own change keeps a small fast thing in its place."""
     assert frame.forth is not None
-    size = frame.forth.trust.shape[2:]
+    # It is blurred, or it would show as specks of photograph.
     own, next_one = (
-        matched(resized(one.view[:, :, ::2, ::2], size), affine) for one in (frame, after)
+        matched(pooled(one.view[:, :, ::2, ::2].contiguous(), 2), affine) for one in (frame, after)
     )
-    change = (own - frame.forth.pull(next_one)).mul_((1 - frame.forth.trust).square_())
+    doubt = (1 - resized(frame.forth.trust, own.shape[2:])).square_()
+    change = local_means((own - frame.forth.pull(next_one)).mul_(doubt))
     return frame.forth.pull_sharply(paint).add_(resized(change, paint.shape[2:]))
 
 

@@ -1,13 +1,13 @@
-"""Gatys's painter: keyframes are optimized pixel by pixel, and their paint is carried between.
+"""Gatys's painter, which optimizes a picture pixel by pixel.
 
-Anchors start from the picture. A keyframe between two known ones starts from both, warped. So no
-paint depends on a frame beyond the anchors on each side of it.
+On film it optimizes keyframes, and carries what that changed along the motion. Keyframes start
+from a network's steady paint: from the bare picture, no two of them would agree on a stroke.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, reduce
-from itertools import islice
+from dataclasses import dataclass
+from functools import reduce
+from itertools import islice, repeat
 
 import cv2
 import numpy as np
@@ -19,40 +19,75 @@ from vidstyle.device import Device
 from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, resized
 from vidstyle.paint.backdrop import without_subject
-from vidstyle.paint.descent import Descent
+from vidstyle.paint.descent import Descent, Schedule
 from vidstyle.paint.enlarge import enlarged
 from vidstyle.paint.features import Features
-from vidstyle.paint.finish import as_crisp, fade, in_colors_of
+from vidstyle.paint.finish import fade, in_colors_of
+from vidstyle.paint.network_painter import NetworkPainter
 from vidstyle.paint.painter import Scene
 from vidstyle.paint.palette import matched, matching
+from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
-from vidstyle.progress import counted, silent
+from vidstyle.progress import Progress, counted, silent
 from vidstyle.settings import Settings
+from vidstyle.streams import fork
+from vidstyle.timeline import overlap
 
-ANCHOR_STRIDE, KEY_STRIDE = 32, 4
-ANCHOR_SHARE, KEY_SHARE = 0.3, 0.07  # of a still's iterations
+STILL = Schedule({1.0: 0.6, 2.0: 1.0}, coarse_share=0.6, pace=0.0125, content=0.115)
+FILM = Schedule({1.5: 1.0}, coarse_share=0, pace=0.007, content=0.22)
+ANCHOR_STRIDE = 16  # frames; the keyframe halfway between two anchors starts from their changes
+ANCHOR_SHARE, KEY_SHARE = 0.22, 0.1  # of a still's iterations
 PAINTING_SIDE = 512  # its short one, against the canvas's 480
 MIN_TRUST = 0.02
 
 
-class OptimizePainter:
+class _Optimizing:
     follows_motion = True
     developed = staticmethod(enlarged)
 
     def __init__(
-        self, painting: NDArray[np.uint8], features: Features, settings: Settings, device: Device
+        self,
+        painting: NDArray[np.uint8],
+        schedule: Schedule,
+        features: Features,
+        settings: Settings,
+        device: Device,
     ) -> None:
         self.painting, self.settings, self.device = painting, settings, device
         scale = min(PAINTING_SIDE / min(painting.shape[:2]), 1)
-        model = np.asarray(cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8)
-        self.marks = as_sheet(quilt(model, settings.seed, 0.5 + settings.balance)).to(device.place)
+        self.model = np.asarray(
+            cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8
+        )
         self.descent = Descent(
-            features, device.upload(model[None]), settings.balance, settings.seed
+            features, device.upload(self.model[None]), schedule, settings.balance, settings.seed
         )
 
+    def _content(self, view: Tensor, matte: Tensor | None, scene: Scene) -> Tensor:
+        affine = matching(scene.colors, Moments.of(self.painting)).to(self.device.place)
+        return matched(view if matte is None else without_subject(view, matte), affine)
+
+    def _optimized(
+        self, content: Tensor, start: Tensor, kept: Sequence[int], progress: Progress = silent
+    ) -> Tensor:
+        """The picture after each of these iterations, as a batch."""
+        with torch.inference_mode(False), torch.enable_grad():
+            steps = counted(
+                self.descent.steps(content, start, max(kept)), "Optimizing", max(kept), progress
+            )
+            return torch.cat([one.clamp(0, 1) for step, one in enumerate(steps, 1) if step in kept])
+
+    def _finished(self, paint: Tensor, view: Tensor) -> Tensor:
+        return (in_colors_of(view, paint) if self.settings.keep_colors else paint) * fade(view)
+
+
+class StillOptimizer(_Optimizing):
+    def __init__(
+        self, painting: NDArray[np.uint8], features: Features, settings: Settings, device: Device
+    ) -> None:
+        super().__init__(painting, STILL, features, settings, device)
+
     def paints(self, wanted: range) -> range:
-        last = -(-wanted[-1] // ANCHOR_STRIDE) * ANCHOR_STRIDE
-        return range(wanted.start // ANCHOR_STRIDE * ANCHOR_STRIDE, last + 1)
+        return wanted
 
     needs = paints
 
@@ -63,96 +98,112 @@ class OptimizePainter:
         wanted: range,
         scene: Scene,
     ) -> Iterator[Tensor]:
-        affine = matching(scene.colors, Moments.of(self.painting)).to(self.device.place)
-        seen = (
-            replace(one, view=without_subject(one.view, next(mattes))) if mattes else one
-            for one in frames
+        (frame,), settings = frames, self.settings
+        content, (height, width) = (
+            self._content(frame.view, next(mattes) if mattes else None, scene),
+            frame.view.shape[2:],
         )
-        group = [next(seen)]
-        first = self._anchor(matched(group[0].view, affine), scene)
-        if group[0].index in wanted:
-            yield self._finished(first, group[0])
-        while len(group := [group[-1], *islice(seen, ANCHOR_STRIDE)]) > 1:
-            contents = [matched(one.view, affine) for one in group]
-            last = self._anchor(contents[-1], scene)
-            places = [at for at, one in enumerate(group) if at and one.index in wanted]
-            for at, paint in zip(
-                places, self._between(group, contents, first, last, places), strict=True
-            ):
-                yield self._finished(paint, group[at])
-            first = last
+        sheet = as_sheet(quilt(self.model, settings.seed, 0.5 + settings.balance)).to(
+            self.device.place
+        )
+        marks = sheet.repeat(1, 1, 1 + height // sheet.shape[2], 1 + width // sheet.shape[3])
+        start, kept = (
+            underpainted(content, marks[:, :, :height, :width]),
+            [*settings.snapshots, settings.iterations],
+        )
+        yield self._finished(self._optimized(content, start, kept, scene.progress), frame.view)
 
-    def _finished(self, paint: Tensor, frame: Tracked) -> Tensor:
-        paint = in_colors_of(frame.view, paint) if self.settings.keep_colors else paint
-        return paint * fade(frame.view)
 
-    def _anchor(self, content: Tensor, scene: Scene) -> Tensor:
-        height, width = content.shape[2:]
-        tiles = [1, 1, *(-(-side // len(self.marks[0, 0])) for side in (height, width))]
-        start = underpainted(content, self.marks.repeat(tiles)[:, :, :height, :width])
-        if len(scene.frames) > 1:
-            return self._optimized(content, start, ANCHOR_SHARE)
-        return self._optimized(content, start, 1, None, scene)
+@dataclass(frozen=True)
+class _Sketched:
+    frame: Tracked
+    matte: Tensor | None
+    sketch: Tensor  # the network's paint
 
-    def _optimized(
+
+class FilmOptimizer(_Optimizing):
+    def __init__(
+        self, style: Style, features: Features, settings: Settings, device: Device
+    ) -> None:
+        super().__init__(style.painting, FILM, features, settings, device)
+        self.network = NetworkPainter(
+            style, settings.model_copy(update={"keep_colors": False}), device
+        )
+
+    def paints(self, wanted: range) -> range:
+        return self.network.paints(_between_anchors(wanted))
+
+    def needs(self, wanted: range) -> range:
+        return self.network.needs(_between_anchors(wanted))
+
+    def run(
         self,
-        content: Tensor,
-        start: Tensor,
-        share: float,
-        held: Tensor | None = None,
-        still: Scene | None = None,
-    ) -> Tensor:
-        count = max(round(share * self.settings.iterations), 1)
-        kept = {count, *(self.settings.snapshots if still else ())}
-        with torch.inference_mode(False), torch.enable_grad():
-            steps = self.descent.steps(content, start, count, held)
-            shown = counted(steps, "Optimizing", count, still.progress if still else silent)
-            return torch.cat([one.clamp(0, 1) for step, one in enumerate(shown, 1) if step in kept])
-
-    def _between(
-        self,
-        group: Sequence[Tracked],
-        contents: Sequence[Tensor],
-        first: Tensor,
-        last: Tensor,
-        places: Sequence[int],
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        wanted: range,
+        scene: Scene,
     ) -> Iterator[Tensor]:
-        """The paint at these places in a group. Only the keyframes that they rest on are made."""
-        end = len(group) - 1
+        whole = range(len(scene.frames))
+        span, needed, matted = (
+            overlap(one(wanted), whole) for one in (_between_anchors, self.needs, self.paints)
+        )
+        seen, own = fork(iter(frames), needed.start, [needed, span])
+        hidden, kept = (
+            fork(mattes, matted.start, [matted, span]) if mattes else (None, repeat(None))
+        )
+        sketches = self.network.run(seen, hidden, _between_anchors(wanted), scene)
+        sketched = (
+            _Sketched(frame, matte, one)
+            for one, frame, matte in zip(sketches, own, kept, strict=False)
+        )
+        group = [next(sketched)]
+        changes = {0: self._change(group[0], scene)}
+        if group[0].frame.index in wanted:
+            yield self._finished(group[0].sketch + changes[0], group[0].frame.view)
+        while len(group := [group[-1], *islice(sketched, ANCHOR_STRIDE)]) > 1:
+            end, middle = len(group) - 1, ANCHOR_STRIDE // 2
+            changes = {0: changes[max(changes)], end: self._change(group[end], scene)}
+            if middle < end:
+                changes[middle] = self._change(
+                    group[middle], scene, _carried(group, changes, middle)
+                )
+            for place, one in enumerate(group):
+                if place and one.frame.index in wanted:
+                    paint = (one.sketch + _carried(group, changes, place)).clamp_(0, 1)
+                    yield self._finished(paint, one.frame.view)
 
-        @cache
-        def paint_at(place: int) -> Tensor:
-            if place in (0, end):
-                return first if place == 0 else last
-            reach = max(place & -place, KEY_STRIDE)  # halving the stretch between the anchors
-            before = (place - 1) // reach * reach
-            after = min(before + (2 if place % KEY_STRIDE == 0 else 1) * reach, end)
-            back = reduce(Link.then, filter(None, (one.back for one in group[place:before:-1])))
-            forth = reduce(Link.then, filter(None, (one.forth for one in group[place:after])))
-            sides = [
-                (link, paint_at(at), contents[at]) for link, at in ((back, before), (forth, after))
-            ]
-            carried, held = _carried(sides, contents[place], (place - before) / (after - before))
-            return (
-                carried
-                if place % KEY_STRIDE
-                else self._optimized(contents[place], carried, KEY_SHARE, held)
-            )
-
-        yield from map(paint_at, places)
-        paint_at.cache_clear()
+    def _change(self, key: _Sketched, scene: Scene, guess: Tensor | None = None) -> Tensor:
+        count = max(
+            round(self.settings.iterations * (ANCHOR_SHARE if guess is None else KEY_SHARE)), 1
+        )
+        start = key.sketch if guess is None else key.sketch + guess
+        return (
+            self._optimized(self._content(key.frame.view, key.matte, scene), start, [count])
+            - key.sketch
+        )
 
 
-def _carried(
-    sides: Sequence[tuple[Link, Tensor, Tensor]], content: Tensor, share: float
-) -> tuple[Tensor, Tensor]:
-    """The paint of two frames, brought to one that is `share` of the way between, and its trust."""
-    size, paints, trusts = content.shape[2:], [], []
-    for link, paint, own in sides:
-        pulled, shown = link.pull(torch.cat([paint, own], 1), "bicubic").split(3, 1)
-        trusts.append(resized(link.trust, size))
-        # Where the flow is lost, the picture's own change keeps shapes from trailing.
-        paints.append(pulled + (1 - trusts[-1]) ** 2 * (content - shown))
-    early, late = (1 - share) * (trusts[0] + MIN_TRUST), share * (trusts[1] + MIN_TRUST)
-    mixed = as_crisp(torch.lerp(paints[0], paints[1], late / (early + late)), sides[share > 0.5][1])
-    return mixed.clamp_(0, 1), torch.maximum(*trusts)
+def _between_anchors(wanted: range) -> range:
+    last = -(-wanted[-1] // ANCHOR_STRIDE) * ANCHOR_STRIDE
+    return range(wanted.start // ANCHOR_STRIDE * ANCHOR_STRIDE, last + 1)
+
+
+def _carried(group: Sequence[_Sketched], changes: dict[int, Tensor], place: int) -> Tensor:
+    """The changes of the keyframes on each side, as far as they can be followed to this place."""
+    if place in changes:
+        return changes[place]
+    before, after = max(at for at in changes if at < place), min(at for at in changes if at > place)
+    back = reduce(Link.then, filter(None, (one.frame.back for one in group[place:before:-1])))
+    forth = reduce(Link.then, filter(None, (one.frame.forth for one in group[place:after])))
+    # Trust falls with each step, even where the flow is right.
+    early, late = (
+        (after - place) * back.trust ** (1 / (place - before)),
+        (place - before) * forth.trust ** (1 / (after - place)),
+    )
+    total, size = early + late + MIN_TRUST * (after - before), changes[before].shape[2:]
+    sides = (back, before, early), (forth, after, late)
+    first, second = (
+        link.pull(changes[at], "bicubic") * resized(weight / total, size)
+        for link, at, weight in sides
+    )
+    return first + second

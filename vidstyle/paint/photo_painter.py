@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 
 from vidstyle.device import Device, as_unit, in_type_of
-from vidstyle.motion import Tracked, resized
+from vidstyle.motion import Tracked, local_means, resized
 from vidstyle.paint import grade
 from vidstyle.paint.finish import fade
-from vidstyle.paint.grade import local_means
 from vidstyle.paint.painter import Scene
 from vidstyle.settings import Settings
 

@@ -53,7 +53,7 @@ def with_styles(plan: Plan, request: Request, shop: Workshop) -> Plan:
         painting = model.painting if isinstance(model, Style) else model
         if shot:
             data = graded(painting, plan.source, shot, settings, shop)
-        elif settings.painter == "optimize":
+        elif settings.painter == "optimize" and len(request.film.frames) == 1:
             data = painting_bytes(painting)
         else:
             data = (

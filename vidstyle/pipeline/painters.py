@@ -8,7 +8,7 @@ import torch
 
 from vidstyle.media.pixels import Picture
 from vidstyle.paint.network_painter import NetworkPainter
-from vidstyle.paint.optimize_painter import OptimizePainter
+from vidstyle.paint.optimize_painter import FilmOptimizer, StillOptimizer
 from vidstyle.paint.painter import Painter
 from vidstyle.paint.photo_painter import PhotoPainter
 from vidstyle.paint.style import Style
@@ -24,12 +24,11 @@ def painting_bytes(painting: Picture) -> bytes:
 @torch.inference_mode(False)
 @torch.no_grad()
 def painter_from(data: bytes, settings: Settings, machine: Machine) -> Painter:
-    if settings.painter == "optimize":
-        return OptimizePainter(
-            np.load(io.BytesIO(data)), machine.features, settings, machine.device
-        )
     if settings.painter == "photo":
         return PhotoPainter(data, settings, machine.device)
-    return NetworkPainter(
-        Style.from_bytes(data, Path("the plan's style")), settings, machine.device
-    )
+    if data.startswith(np.lib.format.MAGIC_PREFIX):
+        return StillOptimizer(np.load(io.BytesIO(data)), machine.features, settings, machine.device)
+    style = Style.from_bytes(data, Path("the plan's style"))
+    if settings.painter == "optimize":
+        return FilmOptimizer(style, machine.features, settings, machine.device)
+    return NetworkPainter(style, settings, machine.device)
