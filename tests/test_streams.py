@@ -18,13 +18,13 @@ def test_ahead_works_in_another_thread_stays_bounded_and_cleans_up():
         finally:
             closed.append(True)
 
-    with Worker().ahead(produce(), depth=3) as items:
+    with Worker("Test").ahead(produce(), depth=3) as items:
         assert [next(items), next(items)] == [1, 2]
     assert len(made) <= 2 + 3 and closed and threading.get_ident() not in made
 
 
 def test_a_worker_keeps_to_one_thread():
-    worker, threads = Worker(), set()
+    worker, threads = Worker("Test"), set()
     for _ in range(3):
         with worker.ahead(threading.current_thread() for _ in range(2)) as items:
             threads.update(items)
@@ -32,7 +32,7 @@ def test_a_worker_keeps_to_one_thread():
 
 
 def test_ahead_passes_errors_on():
-    with pytest.raises(ZeroDivisionError), Worker().ahead(1 / n for n in (1, 0)) as items:
+    with pytest.raises(ZeroDivisionError), Worker("Test").ahead(1 / n for n in (1, 0)) as items:
         list(items)
 
 

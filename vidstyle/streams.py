@@ -1,7 +1,8 @@
 """Iterator plumbing for frames, all of it in bounded memory."""
 
 import threading
-from collections import deque
+import time
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +11,15 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+THREAD_SECONDS: dict[str, float] = defaultdict(float)  # of each stage, in this process
+
+
+@contextmanager
+def clocked(stage: str) -> Iterator[None]:
+    began = time.thread_time()
+    yield
+    THREAD_SECONDS[stage] += time.thread_time() - began
+
 
 class Worker:
     """A thread that runs one generator after another.
@@ -17,17 +27,17 @@ class Worker:
     A new thread for each shot would make memory creep up: malloc keeps a heap for each thread.
     """
 
-    def __init__(self) -> None:
-        self.thread = ThreadPoolExecutor(1)
+    def __init__(self, stage: str) -> None:
+        self.thread, self.next = ThreadPoolExecutor(1), clocked(stage)(next)
 
     @contextmanager
     def ahead(self, items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterator[Item]]:
         """Run a generator at most `depth` items ahead of its reader."""
-        pending = deque(self.thread.submit(next, items, None) for _ in range(depth))
+        pending = deque(self.thread.submit(self.next, items, None) for _ in range(depth))
 
         def results() -> Iterator[Item]:
             while (item := pending.popleft().result()) is not None:
-                pending.append(self.thread.submit(next, items, None))
+                pending.append(self.thread.submit(self.next, items, None))
                 yield item
 
         try:

@@ -78,7 +78,7 @@ def preview(
         _write(destination, shown, frames, [sheet], encoding)
     else:
         shown, pictures = CLIPS[kind](request, shop)
-        with Worker().ahead(pictures) as made:
+        with Worker("Blending").ahead(pictures) as made:
             _write(
                 destination,
                 shown,

@@ -11,6 +11,8 @@ from typer.core import TyperGroup
 
 from vidstyle.cli import flags
 from vidstyle.cli.report import Report
+from vidstyle.config import resolve
+from vidstyle.settings import Settings
 
 DEFAULT_COMMAND = "stylize"
 OWN_FLAGS = ("--version", "--install-completion", "--show-completion")
@@ -49,6 +51,9 @@ def command(
         @wraps(function)
         def run(as_json: bool, quiet: bool, verbose: bool, lines: str, **arguments: Any) -> None:
             with Report(as_json, quiet, verbose, lines) as report:
+                # A mistake is reported before the API is imported, which takes a while.
+                known = {*Settings.model_fields, "config"}
+                resolve(**{name: one for name, one in arguments.items() if name in known})
                 function(report, **arguments)
 
         _, *own = inspect.signature(function).parameters.values()

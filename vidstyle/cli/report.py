@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tqdm import tqdm
 
 from vidstyle.errors import VidstyleError
+from vidstyle.streams import THREAD_SECONDS
 
 if TYPE_CHECKING:
     from vidstyle import Result
@@ -28,6 +29,7 @@ class Report:
         self.as_json, self.quiet, self.verbose, self.lines = as_json, quiet, verbose, lines
         self.bar: tqdm[Any] | None = None
         self.step = self.logged_step = ""
+        self.first: tuple[int, float] | None = None
         self.seconds: dict[str, float] = defaultdict(float)
         self.began = self.last_call = self.last_line = time.monotonic()
 
@@ -43,17 +45,17 @@ class Report:
         now = time.monotonic()
         if done == 0 or step != self.step:  # one step may run inside another
             self._close_bar()
-            self.step, self.began = step, now
+            self.step, self.began, self.first = step, now, None
             hidden = self.quiet or self.lines != "plain" or None
             self.bar = tqdm(desc=step, total=total, unit="", leave=False, disable=hidden)
         if done and self.bar is not None:
             self.seconds[step] += now - self.last_call
+            self.first = self.first or (done, now)
             self.bar.update(done - self.bar.n)
             begins = step != self.logged_step and now - self.began >= 1
             ends = done == total and (step == self.logged_step or self.lines != "plain")
             if self.bar.disable and (begins or ends or now - self.last_line >= LINE_SECONDS):
-                left = tqdm.format_interval((now - self.began) * (total - done) / done)
-                text = f"{step}: {done} of {total}, {left} left"
+                text = f"{step}: {done} of {total}{self._left(done, total, now)}"
                 self.say(LINES[self.lines].format(text=text, percent=100 * done // total))
                 self.logged_step, self.last_line = step, now
         self.last_call = now
@@ -63,9 +65,18 @@ class Report:
         if self.verbose:
             for step, seconds in self.seconds.items():
                 self.say(f"{step}: {seconds:.1f} s")
+            for stage, seconds in THREAD_SECONDS.items():
+                self.say(f"  {stage}: {seconds:.1f} s of its own thread")
         if self.as_json:
             print(json.dumps(document))
         self.say(summary)
+
+    def _left(self, done: int, total: int, now: float) -> str:
+        """At the pace since the step's first result, which alone has waited for a lead-in."""
+        if not self.first or done in (self.first[0], total):
+            return ""
+        pace = (now - self.first[1]) / (done - self.first[0])
+        return f", {tqdm.format_interval(pace * (total - done))} left"
 
     def say(self, line: str) -> None:
         if not self.quiet:

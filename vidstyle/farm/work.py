@@ -11,7 +11,7 @@ from vidstyle.media.parts import writing
 from vidstyle.pipeline.render import Rendered, Wish, render
 from vidstyle.progress import Progress, Tally, silent
 from vidstyle.settings import Settings
-from vidstyle.streams import Worker
+from vidstyle.streams import Worker, clocked
 
 STEP = "Rendering"
 
@@ -32,7 +32,10 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
         0,
         progress if len(job.record.frames) == 1 else silent,
     )
-    tally, worker = Tally(STEP, sum(len(one.frames) for one in chunks), progress), Worker()
+    tally, worker = (
+        Tally(STEP, sum(len(one.frames) for one in chunks), progress),
+        Worker("Blending"),
+    )
     while chunks:
         pairs = takewhile(lambda two: two[0].stop == two[1].start, pairwise(chunks))
         run = [chunks[0], *(later for _, later in pairs)]
@@ -56,5 +59,6 @@ def _write_chunk(job: Job, chunk: Chunk, frames: Iterator[Rendered], tally: Tall
         for frame in frames:
             snapshots = iter(frame.snapshots)
             for name, write in writers.items():
-                write(getattr(frame, name) if name in frame._fields else next(snapshots))
+                with clocked("Encoding"):
+                    write(getattr(frame, name) if name in frame._fields else next(snapshots))
             tally.add(1)

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.cluster.vq import kmeans2
 from torch import Tensor
 from torch.nn import functional
 
@@ -25,6 +24,8 @@ def matching_regions(
     segmenter: Segmenter, content: Tensor, reference: Tensor
 ) -> tuple[Tensor, Tensor]:
     """(N, H, W) region numbers for each. The reference has -1 where it matches nothing."""
+    from scipy.cluster.vq import kmeans2  # slow to import
+
     ours, theirs = (
         functional.normalize(segmenter.backbone(segmenter.patched(one, TOKENS))[:, -WIDTH:].float())
         for one in (content, reference)

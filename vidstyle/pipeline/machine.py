@@ -18,9 +18,9 @@ _load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks sh
 class Machine:
     device: Device
     models: Path | None = None
-    decoding: Worker = field(default_factory=Worker)
-    matting: Worker = field(default_factory=Worker)
-    painting: Worker = field(default_factory=Worker)
+    decoding: Worker = field(default_factory=lambda: Worker("Decoding and flow"))
+    matting: Worker = field(default_factory=lambda: Worker("Mattes"))
+    painting: Worker = field(default_factory=lambda: Worker("Paint"))
 
     @classmethod
     def start(cls, settings: Settings) -> "Machine":
