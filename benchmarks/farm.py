@@ -12,6 +12,7 @@ from footage import FULL_HD, PAINTING, draft_style, enlarged
 from vidstyle.api.running import FARM_CHUNK
 
 MANY = 2000
+DEEP = 79  # the frame of a shot that has the longest lead-in
 ON_ONE_CORE = (
     "import os, sys; os.sched_setaffinity(0, [int(sys.argv[1])]); "
     "os.execv(sys.executable, [sys.executable, *sys.argv[2:]])"
@@ -20,24 +21,25 @@ ON_ONE_CORE = (
 
 def measure(work: Path) -> Iterator[Figure]:
     style, job, out = ("--style", draft_style(work)), work / "job", work / "out.mp4"
-    film = enlarged(work / "film.mp4", FULL_HD, 2 * FARM_CHUNK)
-    yield Figure(
-        f"plan, {2 * FARM_CHUNK} frames: seconds",
-        vidstyle("plan", film, *style, "-o", out, "--job", job)[0],
-    )
-    together = vidstyle("work", job)[0]
-    yield Figure("work in one pass: frames a second", 2 * FARM_CHUNK / together)
-    shutil.rmtree(job / "chunks")
-    apart = sum(vidstyle("work", job, "--task", task)[0] for task in (0, 1))
-    yield Figure("a process for each chunk: times one pass", apart / together, at_most=1.1)
+    film = enlarged(work / "film.mp4", FULL_HD, DEEP + FARM_CHUNK)
+
+    def planned(*flags: object) -> float:
+        return vidstyle("plan", film, *style, "-yo", out, "--job", job, *flags)[0]
+
+    yield Figure(f"plan, {FARM_CHUNK} frames: seconds", planned("-s", DEEP))
+    whole = vidstyle("work", job, "--task", 0)[0]
+    yield Figure("a worker's chunk: seconds", whole)
     yield Figure("join: seconds", vidstyle("join", job)[0])
+    planned("-s", DEEP, "-e", DEEP)
+    extra = vidstyle("work", job, "--task", 0)[0]
+    yield Figure("a process for each chunk: times one pass", whole / (whole - extra), at_most=1.1)
 
     def on_core(core: int, task: int) -> float:
         return timed("-c", ON_ONE_CORE, core, "-m", "vidstyle", "work", job, "--task", task, "-q")[
             0
         ]
 
-    vidstyle("plan", film, *style, "-yo", out, "--job", job, "-e", 299, "--chunk", 150)
+    planned("-e", 199, "--chunk", 100)
     cores = sorted(os.sched_getaffinity(0))[:2]
     alone = on_core(cores[0], 0) + on_core(cores[0], 1)
     shutil.rmtree(job / "chunks")

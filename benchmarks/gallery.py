@@ -1,12 +1,14 @@
 """Make the pictures in docs/.
 
-python benchmarks/gallery.py
+python benchmarks/gallery.py [paintings] [controls] [painters] [before-after]
 """
 
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from common import DATA
 from PIL import Image, ImageDraw
 
@@ -31,9 +33,17 @@ CONTROLS: dict[str, dict[str, Any]] = {
 }
 
 
+PAINTERS: dict[str, tuple[str, dict[str, Any]]] = {
+    "source": ("starry", {"strength": 0}),
+    "network": ("starry", {}),
+    "optimize": ("starry", {"painter": "optimize"}),
+    "photo": ("night_style", {"painter": "photo", "mode": "global"}),
+}
+
+
 def tile(label: str, painting: str, frame: int, **settings: Any) -> Image.Image:
     with tempfile.TemporaryDirectory() as folder:
-        style, out = DATA / f"paintings/{painting}.jpg", Path(folder, "frame.png")
+        style, out = next(DATA.glob(f"*/{painting}.*g")), Path(folder, "frame.png")
         vidstyle.stylize(FILM, style, out, start=frame, end=frame, effort="draft", **settings)
         picture = Image.open(out).convert("RGB")
     outline = {"stroke_width": 2, "stroke_fill": "black"}
@@ -49,7 +59,32 @@ def save(name: str, tiles: list[Image.Image]) -> None:
     sheet.save(DOCS / name, quality=85)
 
 
+def before_after() -> None:
+    frames, style = range(600, 636), DATA / "paintings/starry.jpg"
+    ends = {"start": frames[0], "end": frames[-1]}
+    pairs = zip(
+        *(vidstyle.frames(FILM, style, effort="draft", strength=n, **ends) for n in (0, 1)),
+        strict=True,
+    )
+    first, *rest = (Image.fromarray(np.vstack(pair)).resize((640, 532)) for pair in pairs)
+    first.save(
+        DOCS / "before-after.webp", save_all=True, append_images=rest, duration=42, quality=60
+    )
+
+
+PICTURES = {
+    "paintings": lambda: save(
+        "paintings.jpg", [tile(name, name, at) for name, at in PAINTING_FRAMES.items()]
+    ),
+    "controls": lambda: save(
+        "controls.jpg", [tile(label, "starry", FRAME, **one) for label, one in CONTROLS.items()]
+    ),
+    "painters": lambda: save(
+        "painters.jpg", [tile(label, name, 608, **one) for label, (name, one) in PAINTERS.items()]
+    ),
+    "before-after": before_after,
+}
+
 if __name__ == "__main__":
-    save("paintings.jpg", [tile(name, name, frame) for name, frame in PAINTING_FRAMES.items()])
-    save("controls.jpg", [tile(label, "starry", FRAME, **one) for label, one in CONTROLS.items()])
-    save("before-after.jpg", [tile("", "starry", 600, strength=strength) for strength in (0, 1)])
+    for name in sys.argv[1:] or PICTURES:
+        PICTURES[name]()

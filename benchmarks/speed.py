@@ -81,8 +81,6 @@ def measure(work: Path) -> Iterator[Figure]:
     yield Figure(
         "1080p, AVX2 only, 100 frames: frames a second", 100 / render(film, "-e", 99, **AVX2)[0]
     )
-    matte = 1000 * matte_seconds(film, 145)
-    yield Figure("1080p, matte work: ms a frame", matte, at_most=35 * USUAL_BASELINE / baseline)
     yield Figure(
         "1080p, vidstyle shots: frames a second", FRAMES / vidstyle("shots", film, **cold())[0]
     )
@@ -104,3 +102,6 @@ def measure(work: Path) -> Iterator[Figure]:
         vidstyle(film, "--style", style, "--keep", "dgo", code=2)[0],
         at_most=0.5,
     )
+    # Last, since a child's peak memory starts from this process's.
+    matte = 1000 * matte_seconds(enlarged(film, FULL_HD, FRAMES), 145)
+    yield Figure("1080p, matte work: ms a frame", matte, at_most=35 * USUAL_BASELINE / baseline)

@@ -152,3 +152,14 @@ def test_a_mutated_job_gives_a_clear_error_or_the_whole_film(which, where, noise
         vidstyle.job_status("job")
         vidstyle.work_job("job")
         assert_whole(vidstyle.join_job("job").output)
+
+
+def test_a_job_of_version_1_still_opens_and_joins():
+    shutil.copytree(Path(__file__).parents[1] / "formats/job-1", "show")
+    assert vidstyle.job_status("show/job").done == [0, 1]
+    assert [number_of(one) for one in read_film(vidstyle.join_job("show/job").output)[1]] == [
+        0,
+        1,
+        2,
+        3,
+    ]

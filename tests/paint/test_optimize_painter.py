@@ -1,3 +1,6 @@
+import signal
+import threading
+
 import numpy as np
 import pytest
 from films import (
@@ -49,3 +52,19 @@ def test_a_range_equals_the_whole_and_the_paint_travels(painted):
 def test_snapshots_that_cannot_be_made_are_refused(options, message):
     with pytest.raises(vidstyle.UsageError, match=message):
         vidstyle.stylize(write_still("in.png", pan(0, 1)[0]), PAINTING, snapshots=[5], **options)
+
+
+def test_a_stopped_render_does_not_wait_for_its_iterations():
+    steps = []
+
+    def interrupt(step, done, total):
+        steps.append(done)
+        if (step, done) == ("Optimizing", 1):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    still = write_still("in.png", pan(0, 1)[0])
+    with pytest.raises(KeyboardInterrupt):
+        vidstyle.stylize(
+            still, PAINTING, iterations=200, mode="global", progress=interrupt, **QUICK
+        )
+    assert max(steps) < 100 and files() == ["in.png"]

@@ -114,3 +114,10 @@ def test_a_shots_repairs_add_and_subtract():
     assert repaired[WALL].min() == 255 and repaired[FACE].max() == 0
     assert repaired[220:].mean() == matte_of()[220:].mean() > 50
     assert matte_of(50, config="show/look.toml").max() == 0
+
+
+def test_a_ranges_mattes_numbered_from_one_keep_their_place_across_a_cut():
+    for frame in range(45):
+        write_still(f"in/{frame + 1}.png", block(frame, 4))
+    vidstyle.extract_matte(FILM, "out/##.png", end=44, matte="in")
+    assert np.mean((read_still("out/43.png") > 127) != (block(43) > 127)) < 1e-4

@@ -20,7 +20,6 @@ from vidstyle.media.sequence import Pattern, is_still, listed
 from vidstyle.pipeline.request import STYLE_SUFFIX, Cut, Request, is_style, read_style
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import Progress, silent
-from vidstyle.settings import FOR_SHOTS, INPUT, OUTPUT
 from vidstyle.timeline import Position
 
 NAME = "{name}"
@@ -169,7 +168,7 @@ def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner
 
     def key() -> str:
         settings = (
-            request.settings.only(*FOR_SHOTS, INPUT, OUTPUT),
+            request.settings.model_dump_json(exclude={"device", "batch_size", "models"}),
             request.looks.entries,
             request.cuts,
         )

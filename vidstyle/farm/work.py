@@ -41,10 +41,12 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
         run = [chunks[0], *(later for _, later in pairs)]
         try:
             made = render(job.plan_for(run), range(run[0].start, run[-1].stop), wish, settings)
-            with worker.ahead(made) as frames:  # this thread encodes meanwhile
+            with worker.ahead(made) as frames, ExitStack() as failing:  # this thread encodes
+                failing.callback(wish.stop.set)
                 for chunk in run:
                     _write_chunk(job, chunk, islice(frames, len(chunk.frames)), tally)
                     chunks.pop(0)
+                failing.pop_all()
         except Exception as error:
             receipts.note_failure(job, chunks[0], error)
             raise

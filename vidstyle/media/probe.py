@@ -50,7 +50,7 @@ def _described(path: Path, content: str, timeline: Timeline, first: av.VideoFram
     light = Light.tagged(first.color_trc, first.color_primaries)
     light = Light("linear") if pixels.is_float(kind) and not light else light
     alpha = pixels.has_alpha(kind)
-    if kind.has_palette or (alpha and kind.name == "bgra"):  # every GIF has room for alpha
+    if kind.has_palette or path.suffix.lower() == ".gif":  # every GIF has room for alpha
         alpha = bool(
             pixels.bytes_from(first, (first.width, first.height), True)[..., 3].min() < 255
         )

@@ -5,6 +5,7 @@ from a network's steady paint: from the bare picture, no two of them would agree
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice, repeat
@@ -28,7 +29,7 @@ from vidstyle.paint.painter import Scene
 from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
-from vidstyle.progress import Progress, counted, silent
+from vidstyle.progress import counted
 from vidstyle.settings import Settings
 from vidstyle.streams import fork
 from vidstyle.timeline import overlap
@@ -67,14 +68,19 @@ class _Optimizing:
         return matched(view if matte is None else without_subject(view, matte), affine)
 
     def _optimized(
-        self, content: Tensor, start: Tensor, kept: Sequence[int], progress: Progress = silent
+        self, content: Tensor, start: Tensor, kept: Sequence[int], scene: Scene
     ) -> Tensor:
         """The picture after each of these iterations, as a batch."""
+        pictures, count = [], max(kept)
         with torch.inference_mode(False), torch.enable_grad():
             steps = counted(
-                self.descent.steps(content, start, max(kept)), "Optimizing", max(kept), progress
+                self.descent.steps(content, start, count), "Optimizing", count, scene.progress
             )
-            return torch.cat([one.clamp(0, 1) for step, one in enumerate(steps, 1) if step in kept])
+            for step, picture in enumerate(steps, 1):
+                if scene.stop.is_set():
+                    raise CancelledError
+                pictures += [picture.clamp(0, 1)] if step in kept else []
+        return torch.cat(pictures)
 
     def _finished(self, paint: Tensor, view: Tensor) -> Tensor:
         return (in_colors_of(view, paint) if self.settings.keep_colors else paint) * fade(view)
@@ -111,7 +117,7 @@ class StillOptimizer(_Optimizing):
             underpainted(content, marks[:, :, :height, :width]),
             [*settings.snapshots, settings.iterations],
         )
-        yield self._finished(self._optimized(content, start, kept, scene.progress), frame.view)
+        yield self._finished(self._optimized(content, start, kept, scene), frame.view)
 
 
 @dataclass(frozen=True)
@@ -178,7 +184,7 @@ class FilmOptimizer(_Optimizing):
         )
         start = key.sketch if guess is None else key.sketch + guess
         return (
-            self._optimized(self._content(key.frame.view, key.matte, scene), start, [count])
+            self._optimized(self._content(key.frame.view, key.matte, scene), start, [count], scene)
             - key.sketch
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from threading import Event
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ class Scene:
     frames: range  # of the film
     colors: Moments
     progress: Progress
+    stop: Event  # is set when nobody waits for the paint any more
 
 
 class Painter(Protocol):

@@ -14,7 +14,7 @@ from vidstyle.pipeline.source import Source
 from vidstyle.streams import Worker, fork
 from vidstyle.timeline import overlap
 
-DEPTH = 12  # frames that a stage may run ahead: the matte works in bursts of this many
+DEPTH = 12  # frames that a stage may run ahead, since the matte works in bursts
 
 Item = TypeVar("Item")
 

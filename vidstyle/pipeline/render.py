@@ -1,7 +1,8 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Event
 from typing import NamedTuple
 
 from vidstyle.media.frame import PLAIN, Form
@@ -21,6 +22,7 @@ class Wish:
     matte: bool = False
     halvings: int = 0  # for a proxy
     progress: Progress = silent  # for a frame that takes long
+    stop: Event = field(default_factory=Event)  # likewise: set it to give that frame up
 
 
 class Rendered(NamedTuple):

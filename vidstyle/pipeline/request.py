@@ -96,8 +96,9 @@ class Request:
         )
 
         def clips(*names: Path) -> tuple[MatteClip, ...]:
-            wanted = overlap(frames, self.frames)
-            return tuple(placed(self.mattes[name], self.film, wanted, spans) for name in names)
+            usual, own = _mattes_of(self.settings), overlap(frames, self.frames)
+            pairs = ((self.mattes[name], self.frames if name in usual else own) for name in names)
+            return tuple(placed(matte, self.film, wanted, spans) for matte, wanted in pairs)
 
         return Shot(
             start=frames.start,

@@ -107,7 +107,9 @@ class Studio:
         stroke = shot.settings.stroke if painter.follows_motion else 1
         canvas = self.plan.source.window.scaled(CANVAS_AREA / stroke**2, network.STRIDE)
         views = feed.order(painter.needs(wanted), canvas, painter.follows_motion)
-        scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress)
+        scene = Scene(
+            shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.wish.stop
+        )
         paints = feed.later(
             self.machine.painting, _inferred(painter.run(views, hidden, wanted, scene)), 3
         )

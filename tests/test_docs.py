@@ -1,0 +1,67 @@
+"""Runs the manual's examples on tiny films, with every fit cut short."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from films import PAINTING, pan, write_film, write_still
+from typer.testing import CliRunner
+
+from vidstyle.cli import app
+from vidstyle.config import resolve
+from vidstyle.matte import keyframes, matter
+from vidstyle.paint import fit, grading
+from vidstyle.pipeline import photos, studio
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ELSEWHERE = ("--scheduler", "--workers", "2200")  # other tests run these, or they take an hour
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def a_users_folder(monkeypatch):
+    monkeypatch.setenv("VIDSTYLE_CACHE", "cache")
+    for effort in fit.STEPS:
+        monkeypatch.setitem(fit.STEPS, effort, 1)
+        monkeypatch.setitem(grading.STEPS, effort, 1)
+    monkeypatch.setattr(studio, "CANVAS_AREA", 96 * 64)
+    monkeypatch.setattr(studio, "VIEW_AREA", 160 * 96)
+    monkeypatch.setattr(photos, "AREA", 96 * 64)
+    monkeypatch.setitem(matter.BUDGETS, "standard", keyframes.Budget(4, 30, 30))
+    write_film("film.mp4", pan(0, 50))
+    gray = np.zeros((96, 160), np.uint8)
+    Path("clips").mkdir()
+    for name in "reel1.mp4", "reel2.mp4", "clips/a.mp4":
+        write_film(name, pan(1, 2))
+    for name in "starry.jpg", "wave.jpg":
+        shutil.copy(PAINTING, name)
+    for name in "night.jpg", "photo.png":
+        write_still(name, pan(2, 1)[0])
+    for name in "a.png", "b.png", "title.png", *(f"roto/{n:04}.png" for n in range(50)):
+        write_still(name, gray)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_pages_examples_work(page, a_users_folder):
+    for line in "".join(examples(page, "sh")).splitlines():
+        command, _, file = re.sub(r"\s#.*", "", line).partition(" > ")
+        if command.startswith("vidstyle ") and not any(word in command for word in ELSEWHERE):
+            for earlier in Path().glob("film.starry*.mp4"):
+                earlier.unlink()
+            done = CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
+            assert done.exit_code == 0, (line, done.stderr)
+            Path(file.strip() or "stdout").write_text(done.stdout)
+    for text in examples(page, "toml"):
+        Path("look.toml").write_text(text)
+        assert resolve("look.toml").shots
+    for code in examples(page, "python"):
+        exec(code, {})
+    for target in re.findall(r"]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+        assert (page.parent / target).exists(), target
