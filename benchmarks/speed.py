@@ -31,10 +31,8 @@ AVX2 = {
 def matte_seconds(path: Path, count: int) -> float:
     """A frame's matte at full size. Decoding and the flow, which the paint shares, come first."""
     settings, frames = Settings(), range(count)
-    source, machine = (
-        Source.surveyed(open_film(path, settings), Cache.of_user())[0],
-        Machine.start(settings),
-    )
+    source = Source.surveyed(open_film(path, settings), Cache.of_user())[0]
+    machine = Machine.start(settings)
     matter = Matter(machine.segmenter, settings, source.film.timeline.rate, count)
     with Feed(source, frames, frames, machine) as feed:
         ordered = feed.order(frames, source.window.scaled(VIEW_AREA, CELL))
@@ -49,11 +47,9 @@ def matte_seconds(path: Path, count: int) -> float:
 
 
 def measure(work: Path) -> Iterator[Figure]:
-    film, style, out = (
-        enlarged(work / "1080p.mp4", FULL_HD, FRAMES),
-        work / "starry.vstyle",
-        work / "out.mp4",
-    )
+    film = enlarged(work / "1080p.mp4", FULL_HD, FRAMES)
+    style = work / "starry.vstyle"
+    out = work / "out.mp4"
 
     def cold() -> dict[str, str]:
         return {"VIDSTYLE_CACHE": mkdtemp(dir=work)}

@@ -153,10 +153,8 @@ def _field(here: MatLike, there: MatLike, flow: Field, reverse: Field, unmoved: 
         moving = np.clip(2 * explained / SHADOW - 1, 0, 1)
         x, y, detour = x * moving, y * moving, detour * moving
     height, width = x.shape
-    columns, rows = (
-        x + np.arange(width, dtype=np.float32),
-        y + np.arange(height, dtype=np.float32)[:, None],
-    )
+    columns = x + np.arange(width, dtype=np.float32)
+    rows = y + np.arange(height, dtype=np.float32)[:, None]
     inside = (columns > -1) & (columns < width) & (rows > -1) & (rows < height)
     trust = cv2.exp(-detour - np.square(mismatch / MISMATCH)) * inside
     return np.asarray(cv2.merge([x * (2 / width), y * (2 / height), trust]), np.float32)

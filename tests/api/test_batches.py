@@ -53,3 +53,11 @@ def test_names_come_from_a_template_and_never_clash():
     assert "too" in str(batch.films[2].error)
     with pytest.raises(vidstyle.UsageError, match="cannot all be"):
         vidstyle.stylize_all(["clips"], PAINTING, "out.mp4")
+
+
+def test_one_films_output_never_replaces_another_film():
+    before = write_film("a.mov", pan(9, 3)).read_bytes()
+    batch = vidstyle.stylize_all(
+        ["clips", "a.mov"], PAINTING, "{name}.mov", strength=0, overwrite=True
+    )
+    assert "is an input" in str(batch.films[0].error) and Path("a.mov").read_bytes() == before

@@ -40,6 +40,7 @@ def test_a_kill_at_any_point_loses_one_chunk_at_most(output, tmp_path):
     steps = PROCESSES.Value("i")
     assert run(output, steps=steps) == 0
     tidy = files()
+    # In the last lines the output is in place and tidy, and a second run rightly refuses.
     for point in random.Random(0).sample(range(steps.value * 99 // 100), KILLS):
         fresh_folder(str(point), tmp_path)
         assert run(output, kill_at=point) == -signal.SIGKILL

@@ -25,11 +25,9 @@ def gray_movie(levels, transfer=1, primaries=1):
         np.frombuffer(plane, np.uint16).reshape(frame.height, -1)[:, : frame.width] = values
     with av.open("film.mkv", "w") as movie:
         video = movie.add_stream("ffv1", 24)
-        video.cctx.width, video.cctx.height, video.cctx.pix_fmt = (
-            frame.width,
-            frame.height,
-            "yuv444p10le",
-        )
+        video.cctx.width = frame.width
+        video.cctx.height = frame.height
+        video.cctx.pix_fmt = "yuv444p10le"
         video.cctx.color_trc, video.cctx.color_primaries = transfer, primaries
         frame.pts, frame.time_base = 0, Fraction(1, 24)
         movie.mux([*video.encode(frame), *video.encode(None)])

@@ -55,10 +55,8 @@ def test_each_region_takes_its_partners_color_with_no_halo():
 
 
 def test_a_film_is_graded_once_a_shot_and_stays_a_steady_photograph(painted):
-    film, reference = (
-        write_film("film.mp4", pan(0, 8, step=2)),
-        landscape("night.png", (20, 30, 90), (50, 40, 20)),
-    )
+    film = write_film("film.mp4", pan(0, 8, step=2))
+    reference = landscape("night.png", (20, 30, 90), (50, 40, 20))
     whole, source = painted(film, reference, **PHOTO), np.stack(pan(0, 8, step=2))
     assert np.array_equal(painted(film, reference, start=5, end=5, **PHOTO)[0], whole[5])
     assert (

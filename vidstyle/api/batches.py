@@ -14,10 +14,10 @@ from vidstyle.cache import Cache, digest
 from vidstyle.config import resolve
 from vidstyle.errors import InputError, OutputError, UsageError, VidstyleError
 from vidstyle.media.encoding import WRITTEN_SUFFIXES
-from vidstyle.media.output import Destination, names_for
+from vidstyle.media.output import Destination
 from vidstyle.media.painting import read_painting
 from vidstyle.media.sequence import Pattern, is_still, listed
-from vidstyle.pipeline.request import STYLE_SUFFIX, Cut, Request, is_style, read_style
+from vidstyle.pipeline.request import STYLE_SUFFIX, Request, Selection, is_style, read_style
 from vidstyle.pipeline.source import Source
 from vidstyle.progress import Progress, silent
 from vidstyle.timeline import Position
@@ -72,24 +72,25 @@ def stylize_all(
 
     `output` is a folder, or like `matte_out` a name with {name} in it for each film's own.
     """
-    chosen, cut, cache = resolve(config, **settings), Cut(start, end, handles), Cache.of_user()
+    chosen = resolve(config, **settings)
+    selection = Selection(start, end, handles)
+    cache = Cache.of_user()
     painting, template = Path(style), Path(output)
     _check_templates(template, matte_out)
     read_style(painting)  # its faults are not any one film's
-    batch = Batch(
-        painting, [Outcome(film) for name in films for film in _films_at(Path(name), painting)]
-    )
+    paths = [film for name in films for film in _films_at(Path(name), painting)]
+    batch = Batch(painting, list(map(Outcome, paths)))
     ready: list[tuple[Outcome, Targets]] = []
     for outcome in batch.films:
         with _noting(outcome):
-            request = Request.of(outcome.film, painting, chosen, cut, cache)
+            request = Request.of(outcome.film, painting, chosen, selection, cache)
+            request = replace(request, siblings=paths)
             own = Target(_named(template, request)) if NAME in str(template) else None
-            own = own or default_target(request, painting, cut, template)
+            own = own or default_target(request, painting, selection, template)
             if clash := next((one for one, t in ready if t.named["picture"] == own), None):
                 raise OutputError(f"{clash.film} would be written to {own.path} too: rename one")
-            ready.append(
-                (outcome, targets_for(request, own, matte_out and _named(Path(matte_out), request)))
-            )
+            matte = matte_out and _named(Path(matte_out), request)
+            ready.append((outcome, targets_for(request, own, matte)))
     with running(chosen.settings, progress, workers, scheduler) as runner:
         is_fitted = chosen.settings.strength and chosen.settings.painter != "photo"
         if ready and is_fitted and not is_style(painting):
@@ -164,7 +165,7 @@ def _shared_style(
 def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner) -> None:
     request, cache = targets.request, runner.shop.cache
     numbers = request.film.timeline.numbered(request.frames)
-    files = [one for t in targets.named.values() for one in names_for(t.path, numbers, t.literal)]
+    files = [one for target in targets.named.values() for one in target.files(request)]
 
     def key() -> str:
         settings = (
@@ -182,10 +183,8 @@ def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner
 
     if not overwrite and cache.get("outputs", key()):
         paths = targets.paths
-        outcome.result, outcome.skipped = (
-            Result(paths["picture"], numbers, (), paths.get("matte")),
-            True,
-        )
+        outcome.result = Result(paths["picture"], numbers, (), paths.get("matte"))
+        outcome.skipped = True
         return
     outcome.result, outcome.error = runner.deliver(checked(targets, overwrite), overwrite), None
     cache.put("outputs", key(), b"made")

@@ -17,7 +17,7 @@ from vidstyle.farm.join import join
 from vidstyle.farm.status import Status, status_of
 from vidstyle.media.output import Destination
 from vidstyle.media.sequence import listed
-from vidstyle.pipeline.request import Cut, Request
+from vidstyle.pipeline.request import Request, Selection
 from vidstyle.progress import Progress, silent
 from vidstyle.settings import MACHINE
 from vidstyle.timeline import Position
@@ -42,14 +42,16 @@ def plan_job(
     **settings: Any,
 ) -> Status:
     """Write a job folder, with descriptions of it for OpenJD and Slurm."""
-    place, cut = Path(folder), Cut(start, end, handles)
+    place, selection = Path(folder), Selection(start, end, handles)
     if (chunk := FARM_CHUNK if chunk is None else chunk) < 1:
         raise UsageError(f"chunk cannot be {chunk}: give a number of frames from 1")
     if place.exists() and not (place / STORE).is_dir() and (place.is_file() or listed(place)):
         raise OutputError(f"{place} holds other files than a job's: name a new folder")
     Destination([place / templates.SLURM], overwrite=True).check()
-    request = Request.of(Path(film), Path(style), resolve(config, **settings), cut, Cache.of_user())
-    picture = Target(Path(output)) if output else default_target(request, Path(style), cut)
+    request = Request.of(
+        Path(film), Path(style), resolve(config, **settings), selection, Cache.of_user()
+    )
+    picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
     targets = targets_for(request, picture, matte_out).check(overwrite)
     with running(request.settings, progress, workers, scheduler) as runner:
         job = runner.plan(targets, place, overwrite, chunk)
@@ -79,10 +81,8 @@ def work_job(
     **settings: Any,
 ) -> list[int]:
     """Render these chunks, or all of them. Returns those that were not done already."""
-    machine, job = (
-        resolve(**settings).settings,
-        Job.open(Path(folder), Path(film) if film else None),
-    )
+    machine = resolve(**settings).settings
+    job = Job.open(Path(folder), Path(film) if film else None)
     if machine.only(MACHINE) != machine.model_copy(update={"models": None}):
         raise UsageError(
             "the plan fixes the look: a worker takes only device, batch_size and models"
@@ -114,10 +114,8 @@ def join_job(
 ) -> Result:
     """Assemble the chunks, waiting up to `wait` seconds for missing ones. The job is kept."""
     job = Job.open(Path(folder), Path(film) if film else None)
-    given, suffix = (
-        {"picture": Path(output)} if output else {},
-        job.record.outputs["picture"].encoding.suffix,
-    )
+    given = {"picture": Path(output)} if output else {}
+    suffix = job.record.outputs["picture"].encoding.suffix
     if output and Path(output).suffix.lower() != suffix:
         raise UsageError(f"cannot write {output}: this job was encoded for a {suffix} file")
     names = job.record.outputs

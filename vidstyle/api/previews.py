@@ -19,7 +19,7 @@ from vidstyle.media.output import Destination, names_for
 from vidstyle.media.parts import part_files, writing
 from vidstyle.media.pixels import Picture
 from vidstyle.pipeline import previews
-from vidstyle.pipeline.request import Cut, Request
+from vidstyle.pipeline.request import Request, Selection
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import Progress, counted, silent
 from vidstyle.streams import Worker
@@ -50,12 +50,10 @@ def preview(
         raise UsageError(unknown("kind of preview", kind, get_args(Kind)))
     if not paths or (len(paths) > 1 and kind != "sheet"):
         raise UsageError("a preview needs one style, and only a contact sheet takes more")
-    shop, chosen, cut = (
-        Workshop(Cache.of_user(), progress),
-        resolve(config, **settings),
-        Cut(start, end, handles),
-    )
-    requests = [Request.of(Path(film), path, chosen, cut, shop.cache) for path in paths]
+    shop = Workshop(Cache.of_user(), progress)
+    chosen = resolve(config, **settings)
+    selection = Selection(start, end, handles)
+    requests = [Request.of(Path(film), path, chosen, selection, shop.cache) for path in paths]
     request, plain = requests[0], replace(requests[0].film, depth=8, alpha=False)
     frames = request.frames[:1] if kind == "sheet" else request.frames
     suffix = default_suffix(plain, request.settings) if len(frames) > 1 else ".png"
@@ -63,7 +61,7 @@ def preview(
     target = (
         Target(Path(output))
         if output
-        else default_target(request, name, cut, kind=f".{kind}{suffix}")
+        else default_target(request, name, selection, kind=f".{kind}{suffix}")
     )
     encoding = choose_encoding(target.path, plain, request.settings)
     if kind == "sheet" and encoding.is_movie:

@@ -10,8 +10,8 @@ from vidstyle.cache import Cache
 from vidstyle.config import resolve
 from vidstyle.media.pixels import Picture
 from vidstyle.pipeline.planning import make_plan
-from vidstyle.pipeline.render import Wish, render
-from vidstyle.pipeline.request import Cut, Request
+from vidstyle.pipeline.render import Wish, pictures_of, render
+from vidstyle.pipeline.request import Request, Selection
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import Progress, counted, silent
 from vidstyle.timeline import Position
@@ -38,9 +38,11 @@ def stylize(
     `start` and `end` are frame numbers, times such as "12.5s" or timecodes, and `end` is included.
     Other keywords are settings, which beat those of `config`. A render that was stopped carries on.
     """
-    cut = Cut(start, end, handles)
-    request = Request.of(Path(film), Path(style), resolve(config, **settings), cut, Cache.of_user())
-    picture = Target(Path(output)) if output else default_target(request, Path(style), cut)
+    selection = Selection(start, end, handles)
+    request = Request.of(
+        Path(film), Path(style), resolve(config, **settings), selection, Cache.of_user()
+    )
+    picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
     targets = checked(targets_for(request, picture, matte_out), overwrite)
     with running(request.settings, progress, workers, scheduler) as runner:
         return runner.deliver(targets, overwrite)
@@ -61,8 +63,8 @@ def extract_matte(
     **settings: Any,
 ) -> Result:
     """Write a film's mattes: gray, white on what is kept."""
-    cut = Cut(start, end, handles)
-    request = Request.of(Path(film), None, resolve(config, **settings), cut, Cache.of_user())
+    selection = Selection(start, end, handles)
+    request = Request.of(Path(film), None, resolve(config, **settings), selection, Cache.of_user())
     targets = checked(targets_for(request, None, output), overwrite)
     with running(request.settings, progress, workers, scheduler) as runner:
         return runner.deliver(targets, overwrite)
@@ -80,7 +82,6 @@ def frames(
 ) -> Iterator[Picture]:
     """The frames that `stylize` would encode, as (height, width, 3) arrays of RGB bytes."""
     shop, chosen = Workshop(Cache.of_user(), progress), resolve(config, **settings)
-    request = Request.of(Path(film), Path(style), chosen, Cut(start, end), shop.cache)
+    request = Request.of(Path(film), Path(style), chosen, Selection(start, end), shop.cache)
     made = render(make_plan(request, shop), request.frames, Wish(), request.settings)
-    shown = counted(made, "Rendering", len(request.frames), progress)
-    return (one.picture for one in shown if one.picture is not None)
+    return pictures_of(counted(made, "Rendering", len(request.frames), progress))

@@ -42,10 +42,8 @@ def diagnosis(config: str | None = None, **given: Any) -> dict[str, object]:
     from vidstyle.device import choose
 
     settings, cache = resolve(config, **given).settings, Cache.of_user()
-    device, held = (
-        choose(settings.device, settings.batch_size),
-        sum(map(sum, cache.sizes().values())),
-    )
+    device = choose(settings.device, settings.batch_size)
+    held = sum(map(sum, cache.sizes().values()))
     is_cuda = device.place.type == "cuda"
     detail = (
         torch.cuda.get_device_name(device.place)

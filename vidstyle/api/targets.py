@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from vidstyle.errors import UsageError
@@ -11,7 +12,7 @@ from vidstyle.farm.record import Output, Place
 from vidstyle.media.companions import left_out
 from vidstyle.media.encoding import Encoding, choose_encoding, default_suffix
 from vidstyle.media.output import Destination, names_for
-from vidstyle.pipeline.request import Cut, Request
+from vidstyle.pipeline.request import Request, Selection
 
 Name = str | os.PathLike[str]
 
@@ -27,10 +28,8 @@ class Result:
     @classmethod
     def of(cls, job: Job, paths: Mapping[str, Path]) -> "Result":
         name, film = next(iter(paths)), job.film
-        frames, encoder = (
-            film.timeline.numbered(job.record.frames),
-            job.record.outputs[name].encoding.hardware,
-        )
+        frames = film.timeline.numbered(job.record.frames)
+        encoder = job.record.outputs[name].encoding.hardware
         matte = paths.get("matte") if name == "picture" else None
         return cls(paths[name], frames, left_out(film, paths[name]), matte, encoder)
 
@@ -40,13 +39,18 @@ class Target:
     path: Path
     literal: bool = False  # a name that vidstyle made has no frame counter
 
+    def files(self, request: Request) -> list[Path]:
+        return names_for(self.path, request.film.timeline.numbered(request.frames), self.literal)
+
 
 def default_target(
-    request: Request, style: Path, cut: Cut, folder: Path = Path(), kind: str = ""
+    request: Request, style: Path, selection: Selection, folder: Path = Path(), kind: str = ""
 ) -> Target:
     """A range or a preview gets a name of its own, so that it never replaces a final."""
     numbers = request.film.timeline.numbered(request.frames)
-    span = "" if cut.start is None and cut.end is None else f".{numbers[0]}-{numbers[-1]}"
+    span = (
+        "" if selection.start is None and selection.end is None else f".{numbers[0]}-{numbers[-1]}"
+    )
     suffix = kind or default_suffix(request.film, request.settings)
     return Target(folder / f"{request.film.stem}.{style.stem}{span}{suffix}", literal=True)
 
@@ -55,24 +59,26 @@ def default_target(
 class Targets:
     request: Request
     named: Mapping[str, Target]  # as in a job's record
-    encodings: dict[str, Encoding] = field(default_factory=dict)
+
+    @cached_property
+    def encodings(self) -> dict[str, Encoding]:
+        film, settings = self.request.film, self.request.settings
+
+        def encoding(name: str, path: Path) -> Encoding:
+            is_matte = name == "matte"
+            return choose_encoding(path, film, settings, is_matte, is_matte and len(self.named) > 1)
+
+        return {name: encoding(name, path) for name, path in self.paths.items()}
 
     def check(self, overwrite: bool) -> "Targets":
-        request, taken = self.request, set[Path]()
-        for name, target in self.named.items():
-            is_extra = name == "matte" and len(self.named) > 1
-            self.encodings[name] = choose_encoding(
-                target.path, request.film, request.settings, name == "matte", is_extra
-            )
-            files = names_for(
-                target.path, request.film.timeline.numbered(request.frames), target.literal
-            )
-            if taken & (own := {files[0].parent.resolve() / file.name for file in files}):
-                raise UsageError(
-                    f"the film and its mattes cannot both be {target.path}: rename one"
-                )
+        taken: set[Path] = set()
+        for name in self.encodings:
+            files = self.named[name].files(self.request)
+            folder = files[0].parent.resolve()
+            if taken & (own := {folder / file.name for file in files}):
+                raise UsageError(f"the film and its mattes cannot both be {files[0]}: rename one")
             taken |= own
-            Destination(files, overwrite, request.inputs).check()
+            Destination(files, overwrite, self.request.inputs).check()
         return self
 
     @property
@@ -90,9 +96,8 @@ class Targets:
 
 def _snapshots(request: Request) -> list[int]:
     settings = request.looks.settings_for(request.frames)
-    if settings.snapshots and not (
-        settings.painter == "optimize" and settings.strength and len(request.film.frames) == 1
-    ):
+    optimizes = settings.painter == "optimize" and settings.strength
+    if settings.snapshots and not (optimizes and len(request.film.frames) == 1):
         raise UsageError("snapshots are of --painter optimize at work on a still: give both")
     if max(settings.snapshots, default=0) > settings.iterations:
         raise UsageError(
@@ -103,13 +108,11 @@ def _snapshots(request: Request) -> list[int]:
 
 
 def targets_for(request: Request, picture: Target | None, matte: Name | None) -> Targets:
-    named = {"picture": picture, "matte": None if matte is None else Target(Path(matte))}
-    for number in _snapshots(request) if picture else ():
-        assert picture
-        file = names_for(
-            picture.path, request.film.timeline.numbered(request.frames), picture.literal
-        )[0]
-        named[f"snapshot{number}"] = Target(
-            file.with_suffix(f".{number}{file.suffix}"), literal=True
-        )
-    return Targets(request, {name: target for name, target in named.items() if target})
+    named = {"picture": picture} if picture else {}
+    if matte is not None:
+        named["matte"] = Target(Path(matte))
+    if picture and (numbers := _snapshots(request)):
+        (file,) = picture.files(request)
+        for number in numbers:
+            named[f"snapshot{number}"] = Target(file.with_suffix(f".{number}{file.suffix}"), True)
+    return Targets(request, named)

@@ -13,7 +13,7 @@ from vidstyle.media.output import Destination
 from vidstyle.media.painting import read_painting
 from vidstyle.pipeline.plan import Plan
 from vidstyle.pipeline.planning import shots_of
-from vidstyle.pipeline.request import STYLE_SUFFIX, Cut, Request, is_style
+from vidstyle.pipeline.request import STYLE_SUFFIX, Request, Selection, is_style
 from vidstyle.pipeline.source import Source, open_film
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import Progress, silent
@@ -38,10 +38,8 @@ def fit_style(
         raise UsageError("a fit needs a film to learn on: name at least one")
     if not is_style(path):
         raise UsageError(f"cannot write {path}: a style's name ends in {STYLE_SUFFIX}")
-    picture, movies = (
-        read_painting(Path(painting)),
-        [open_film(one, chosen, shop.cache) for one in paths],
-    )
+    picture = read_painting(Path(painting))
+    movies = [open_film(one, chosen, shop.cache) for one in paths]
     destination = Destination([path], overwrite, [Path(painting), *paths]).check()
     from vidstyle.pipeline.fitting import fitted
 
@@ -67,12 +65,10 @@ def export_luts(
 
     Returns the file of each shot, by the shot's frames.
     """
-    shop, chosen, usual = (
-        Workshop(Cache.of_user(), progress),
-        resolve(config, **settings),
-        Path(style),
-    )
-    request = Request.of(Path(film), usual, chosen, Cut(start, end), shop.cache)
+    shop = Workshop(Cache.of_user(), progress)
+    chosen = resolve(config, **settings)
+    usual = Path(style)
+    request = Request.of(Path(film), usual, chosen, Selection(start, end), shop.cache)
     stem = f"{request.film.stem}.{usual.stem}"
     place = Path(folder or f"{stem}.luts")
     Destination(
@@ -100,6 +96,6 @@ def find_shots(
 ) -> list[range]:
     """The frames of each shot of a film, as a render would take them."""
     shop = Workshop(Cache.of_user(), progress)
-    request = Request.of(Path(film), None, resolve(config, **settings), Cut(), shop.cache)
+    request = Request.of(Path(film), None, resolve(config, **settings), Selection(), shop.cache)
     shots = shots_of(request, Source.surveyed(request.film, shop.cache)[0], request.frames, shop)
     return list(map(request.film.timeline.numbered, shots))

@@ -105,10 +105,8 @@ class Job:
                 f"{self.folder} was planned by vidstyle {self.record.renderer}, and this one, with "
                 f"other code or weights, is {renderer()}: install the same, or plan again"
             )
-        store, keys = (
-            Store(self.folder / STORE),
-            dict.fromkeys(k for one in chunks for k in one.shots),
-        )
+        store = Store(self.folder / STORE)
+        keys = dict.fromkeys(k for one in chunks for k in one.shots)
         shots = [Shot.model_validate_json(store[key]) for key in keys]
         return Plan(Source(self.film, self.record.window), shots, store, self.mattes)
 

@@ -35,10 +35,8 @@ def join(
         raise InputError(f"{job.folder} has {'; '.join(faults)}: render them with vidstyle work")
     with ExitStack() as stack:
         for name, destination in destinations.items():
-            encoding, drafts = (
-                job.record.outputs[name].encoding,
-                stack.enter_context(destination.publishing()),
-            )
+            encoding = job.record.outputs[name].encoding
+            drafts = stack.enter_context(destination.publishing())
             stems = ((receipts.folder_of(job, one) / name, one.frames) for one in chunks)
             parts = [file for stem, frames in stems for file in part_files(stem, frames, encoding)]
             assemble(drafts, parts, job.film, job.record.frames, encoding, progress)

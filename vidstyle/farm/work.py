@@ -32,10 +32,8 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
         0,
         progress if len(job.record.frames) == 1 else silent,
     )
-    tally, worker = (
-        Tally(STEP, sum(len(one.frames) for one in chunks), progress),
-        Worker("Blending"),
-    )
+    tally = Tally(STEP, sum(len(one.frames) for one in chunks), progress)
+    worker = Worker("Blending")
     while chunks:
         pairs = takewhile(lambda two: two[0].stop == two[1].start, pairwise(chunks))
         run = [chunks[0], *(later for _, later in pairs)]

@@ -96,10 +96,8 @@ def _write_still(path: Path, picture: Picture, encoding: Encoding) -> None:
         picture = (
             np.dstack([colors * np.where(alpha > 0, alpha, 1), alpha]) if alpha.size else colors
         )
-    frame, encoder = (
-        frame_of(picture, encoding.pixels),
-        av.CodecContext.create(encoding.encoder, "w"),
-    )
+    frame = frame_of(picture, encoding.pixels)
+    encoder = av.CodecContext.create(encoding.encoder, "w")
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, encoding.pixels
     encoder.time_base, encoder.options, encoder.thread_count = Fraction(1), {**encoding.options}, 1

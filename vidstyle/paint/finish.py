@@ -51,10 +51,8 @@ def _blurred(maps: Tensor) -> Tensor:
 
 def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
-    size, grays = (
-        steady.shape[2:],
-        torch.cat([one.sum(1, keepdim=True) for one in (steady, fresh)]).div_(3),
-    )
+    size = steady.shape[2:]
+    grays = torch.cat([one.sum(1, keepdim=True) for one in (steady, fresh)]).div_(3)
     detail = grays - resized(pooled(grays, 2), size)
     patches = pooled(detail.abs(), 8)
     has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)

@@ -47,20 +47,14 @@ class _Partner:
     ) -> Tensor:
         pairs = zip(self.textures, maps, strict=True)
         gaps = [one.distance(_rows_in(own, region).T[None, :, :, None], None) for one, own in pairs]
-        directions = graded.new_tensor(
-            np.linalg.qr(random.standard_normal((6, 3, 3)))[0].reshape(-1, 3)
-        )
-        ours, theirs = (
-            (
-                directions
-                @ rows[
-                    rows.new_tensor(random.integers(len(rows), size=SAMPLES), dtype=torch.long)
-                ].T
-            )
-            .sort()
-            .values
-            for rows in (rows_of(graded)[region.flatten()], self.colors)
-        )
+        turns = np.linalg.qr(random.standard_normal((6, 3, 3)))[0]
+        directions = graded.new_tensor(turns.reshape(-1, 3))
+
+        def ranked(colors: Tensor) -> Tensor:
+            chosen = torch.from_numpy(random.integers(len(colors), size=SAMPLES))
+            return (directions @ colors[chosen.to(colors.device)].T).sort().values
+
+        ours, theirs = ranked(rows_of(graded)[region.flatten()]), ranked(self.colors)
         return sum(gaps) / len(gaps) + COLOR * (ours - theirs).abs().mean()
 
 
@@ -92,18 +86,13 @@ def fit_grade(
     for step in counted(range(steps), "Fitting the photograph", steps, progress):
         for group, pace in zip(optimizer.param_groups, (PACE, MAP_PACE), strict=True):
             group["lr"] = pace * min((step + 1) / 5, 1, 2 - 2 * step / steps)
-        (picture, own, local), regions = (
-            frames[step % len(frames)],
-            content.regions[step % len(frames)][None],
-        )
+        picture, own, local = frames[step % len(frames)]
+        regions = content.regions[step % len(frames)][None]
         raw = grade(picture)
         graded = raw + (raw.clamp(0, 1) - raw).detach()
         ours = features(graded)
-        loss = (
-            content_weight
-            * sum(unlikeness(ours[at], own[at]) for at in CONTENT_MAPS)
-            / len(CONTENT_MAPS)
-        )
+        drifts = torch.stack([unlikeness(ours[at], own[at]) for at in CONTENT_MAPS])
+        loss = content_weight * drifts.mean()
         loss = loss + (raw - graded.detach()).abs().mean() + _added_grain(picture, graded)
         loss = loss + sum(PHOTOREALISM[one.cell] * one.cost(graded) for one in local)
         loss = loss + WHOLE * whole.distance(graded, ours, torch.ones_like(regions).bool(), random)
@@ -136,9 +125,10 @@ class _LocalFit:
     def cost(self, graded: Tensor) -> Tensor:
         mean = local_means(graded := functional.avg_pool2d(graded, self.cell))
         shared = self._covariance(graded, mean)[0]
-        explained = sum(
-            (shared[:, None, at] * self.whitening[None, :, at] for at in range(3)), 0 * mean[0, 0]
+        first, second, third = (
+            shared[:, None, at] * self.whitening[None, :, at] for at in range(3)
         )
+        explained = first + second + third
         spread = 3 * (graded.square().mean() - mean.square().mean())
         return spread - explained.square().sum((0, 1)).mean()
 

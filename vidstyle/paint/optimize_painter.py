@@ -105,18 +105,14 @@ class StillOptimizer(_Optimizing):
         scene: Scene,
     ) -> Iterator[Tensor]:
         (frame,), settings = frames, self.settings
-        content, (height, width) = (
-            self._content(frame.view, next(mattes) if mattes else None, scene),
-            frame.view.shape[2:],
-        )
+        content = self._content(frame.view, next(mattes) if mattes else None, scene)
+        height, width = frame.view.shape[2:]
         sheet = as_sheet(quilt(self.model, settings.seed, 0.5 + settings.balance)).to(
             self.device.place
         )
         marks = sheet.repeat(1, 1, 1 + height // sheet.shape[2], 1 + width // sheet.shape[3])
-        start, kept = (
-            underpainted(content, marks[:, :, :height, :width]),
-            [*settings.snapshots, settings.iterations],
-        )
+        start = underpainted(content, marks[:, :, :height, :width])
+        kept = [*settings.snapshots, settings.iterations]
         yield self._finished(self._optimized(content, start, kept, scene), frame.view)
 
 
@@ -202,10 +198,8 @@ def _carried(group: Sequence[_Sketched], changes: dict[int, Tensor], place: int)
     back = reduce(Link.then, filter(None, (one.frame.back for one in group[place:before:-1])))
     forth = reduce(Link.then, filter(None, (one.frame.forth for one in group[place:after])))
     # Trust falls with each step, even where the flow is right.
-    early, late = (
-        (after - place) * back.trust ** (1 / (place - before)),
-        (place - before) * forth.trust ** (1 / (after - place)),
-    )
+    early = (after - place) * back.trust ** (1 / (place - before))
+    late = (place - before) * forth.trust ** (1 / (after - place))
     total, size = early + late + MIN_TRUST * (after - before), changes[before].shape[2:]
     sides = (back, before, early), (forth, after, late)
     first, second = (

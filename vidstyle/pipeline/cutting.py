@@ -33,15 +33,12 @@ def find_shots(source: Source, frames: range, shop: Workshop) -> list[range]:
         total = sum(map(len, gaps))
         size = min(max(-(-total // cv2.getNumThreads()), LEAST_STRETCH), STRETCH)
         stretches = [gap[at : at + size] for gap in gaps for at in range(0, len(gap), size)]
-        search, tally = (
-            partial(_search, Source(source.film.portable(), source.window)),
-            Tally(STEP, total, shop.progress),
-        )
+        search = partial(_search, Source(source.film.portable(), source.window))
+        tally = Tally(STEP, total, shop.progress)
         with ThreadPoolExecutor(cv2.getNumThreads()) as threads, ExitStack() as stack:
             stack.callback(threads.shutdown, cancel_futures=True)
-            for cuts, stretch in zip(
-                (shop.spread or threads.map)(search, stretches), stretches, strict=True
-            ):
+            found = (shop.spread or threads.map)(search, stretches)
+            for cuts, stretch in zip(found, stretches, strict=True):
                 verdicts[stretch.start : stretch.stop] = WITHIN
                 verdicts[cuts] = CUT
                 shop.cache.put("cuts", key, zlib.compress(verdicts.data))

@@ -49,28 +49,25 @@ def with_styles(plan: Plan, request: Request, shop: Workshop) -> Plan:
 
     @cache
     def stored(path: Path, settings: Settings, shot: Shot | None) -> str:
+        """`shot` is given for a photo grade, which is that shot's own."""
         model = request.styles[path]
         painting = model.painting if isinstance(model, Style) else model
         if shot:
             data = graded(painting, plan.source, shot, settings, shop)
         elif settings.painter == "optimize" and len(request.film.frames) == 1:
             data = painting_bytes(painting)
+        elif isinstance(model, Style):
+            data = model.to_bytes()
         else:
-            data = (
-                model.to_bytes()
-                if isinstance(model, Style)
-                else fitted(painting, [plan.source], settings, shop)
-            )
+            data = fitted(painting, [plan.source], settings, shop)
         styles[key := digest(data)] = data
         return key
 
     def styled(shot: Shot) -> Shot:
         if not (shot.settings.strength and request.style):
             return shot
-        own, masks = (
-            request.looks.settings_for(shot.frames),
-            dict.fromkeys(["content_mask", "style_mask"]),
-        )
+        own = request.looks.settings_for(shot.frames)
+        masks = dict.fromkeys(["content_mask", "style_mask"])
         alone = shot if own.painter == "photo" else None
         usual = stored(request.looks.style_for(shot.frames, request.style), own, alone)
         keys = (stored(one.style, own.model_copy(update=masks), alone) for one in own.region)

@@ -1,6 +1,6 @@
 """Pictures for judging a look: a contact sheet, a comparison, a split clip and a proxy."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from fractions import Fraction
@@ -10,7 +10,7 @@ from vidstyle.media.pixels import Picture
 from vidstyle.media.reader import read
 from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.planning import make_plan, shots_of
-from vidstyle.pipeline.render import Wish, render
+from vidstyle.pipeline.render import Wish, pictures_of, render
 from vidstyle.pipeline.request import Request
 from vidstyle.pipeline.sheets import Grid
 from vidstyle.pipeline.source import Source
@@ -38,24 +38,27 @@ def contact_sheet(requests: Sequence[Request], shop: Workshop) -> Picture:
         f"{numbers[0]} to {numbers[-1]}   {timeline.timecode_of(shot.start)}"
         for shot, numbers in zip(shots, map(timeline.numbered, shots), strict=True)
     ]
-    columns = (
-        [list(zip(labels, map(grid.fitted, read(film, frames)), strict=True))] if count > 1 else []
-    )
-    for request in requests:
-        plan, name = make_plan(request, shop, spans=shots), request.style and request.style.stem
-        # As a shot of its own, a frame has its shot's colors and needs no lead-in.
-        owners = (next(one for one in plan.shots if frame in one.frames) for frame in frames)
-        alone = [
-            s.model_copy(update={"start": n, "stop": n + 1})
-            for s, n in zip(owners, frames, strict=True)
-        ]
-        made = render(replace(plan, shots=alone), film.frames, Wish(), request.settings)
-        shown = counted(made, "Rendering", len(frames), shop.progress)
-        pictures = [grid.fitted(one.picture) for one in shown if one.picture is not None]
-        columns.append(
-            list(zip([str(name)] * len(shots) if count > 1 else labels, pictures, strict=True))
-        )
-    return grid.drawn([cell for row in zip(*columns, strict=True) for cell in row])
+    columns = [map(grid.fitted, _single_frames(one, shots, frames, shop)) for one in requests]
+    names = [[one.style.stem if one.style else ""] * len(shots) for one in requests]
+    if count > 1:
+        columns, names = [map(grid.fitted, read(film, frames)), *columns], [labels, *names]
+    cells = [
+        list(zip(*pair, strict=True))
+        for pair in zip(names if count > 1 else [labels], columns, strict=True)
+    ]
+    return grid.drawn([cell for row in zip(*cells, strict=True) for cell in row])
+
+
+def _single_frames(
+    request: Request, shots: Sequence[range], frames: Sequence[int], shop: Workshop
+) -> Iterator[Picture]:
+    """As a shot of its own, a frame has its shot's colors and needs no lead-in."""
+    plan, alone = make_plan(request, shop, spans=shots), []
+    for frame in frames:
+        shot = next(one for one in plan.shots if frame in one.frames)
+        alone.append(shot.model_copy(update={"start": frame, "stop": frame + 1}))
+    made = render(replace(plan, shots=alone), request.film.frames, Wish(), request.settings)
+    yield from pictures_of(counted(made, "Rendering", len(frames), shop.progress))
 
 
 def _sheet_shots(request: Request, shop: Workshop) -> list[range]:
@@ -109,8 +112,7 @@ def split_clip(request: Request, shop: Workshop) -> Preview:
 
     def pictures() -> Generator[Picture, None, None]:
         with closing(made):
-            for picture, (result, *_) in zip(read(film, request.frames), made, strict=True):
-                assert result is not None
+            for picture, result in zip(read(film, request.frames), pictures_of(made), strict=True):
                 picture[:, middle:], picture[:, line] = result[:, middle:], 255
                 yield picture
 
@@ -121,11 +123,7 @@ def proxy(request: Request, shop: Workshop) -> Preview:
     """The same strokes as the final film, with no work done at full size."""
     plan, film = make_plan(request, shop), request.film
     grid = Grid.of(film, 1, 1, min(PROXY, film.size[0] * film.size[1]))
-    made = render(
-        plan,
-        request.frames,
-        Wish(halvings=plan.source.window.halvings(grid.cell)),
-        request.settings,
-    )
-    pictures = (grid.fitted(one.picture) for one in made if one.picture is not None)
+    wish = Wish(halvings=plan.source.window.halvings(grid.cell))
+    made = pictures_of(render(plan, request.frames, wish, request.settings))
+    pictures = (grid.fitted(picture) for picture in made)
     return replace(film, size=grid.cell, pixel_aspect=Fraction(1)), pictures

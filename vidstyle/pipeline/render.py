@@ -1,6 +1,6 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Event
 from typing import NamedTuple
@@ -29,6 +29,10 @@ class Rendered(NamedTuple):
     picture: Picture | None
     matte: Picture | None = None  # (H, W, 1) bytes, white on what is kept
     snapshots: tuple[Picture, ...] = ()
+
+
+def pictures_of(frames: Iterable[Rendered]) -> Iterator[Picture]:
+    return (one.picture for one in frames if one.picture is not None)
 
 
 def render(

@@ -1,6 +1,6 @@
 """What a user asked for, with every input opened and checked. Only a .vstyle needs torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +30,7 @@ def is_style(path: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Cut:
+class Selection:
     """A range as it was typed."""
 
     start: Position | None = None
@@ -47,17 +47,18 @@ class Request:
     styles: "Mapping[Path, Style | Picture]"
     mattes: Mapping[Path, Film]
     cuts: set[int] | None
+    siblings: Sequence[Path] = ()  # the other films of a batch
 
     @classmethod
     def of(
-        cls, path: Path, style: Path | None, config: Config, cut: Cut, cache: Cache
+        cls, path: Path, style: Path | None, config: Config, selection: Selection, cache: Cache
     ) -> "Request":
         names = [style, *(entry.style for entry in config.shots)] if style else []
         regions = [config.settings.region, *(one.changes.get("region", ()) for one in config.shots)]
         names += [region.style for group in regions for region in group] if style else []
         styles = {name: read_style(name) for name in dict.fromkeys(names) if name}
         settings, film = config.settings, open_film(path, config.settings, cache)
-        frames = film.timeline.select(cut.start, cut.end, cut.handles)
+        frames = film.timeline.select(selection.start, selection.end, selection.handles)
         looks = Looks.on(film.timeline, config)
         mattes = {name: probe(name, None, cache) for one in looks.all for name in _mattes_of(one)}
         cuts = read_cuts(settings.cuts, film.timeline) if settings.cuts else None
@@ -80,7 +81,10 @@ class Request:
         """The inputs that are neither the film nor mattes."""
         masks = (mask for one in self.looks.all for mask in (one.content_mask, one.style_mask))
         return list(
-            filter(None, [*self.styles, self.settings.cuts, self.settings.input_lut, *masks])
+            filter(
+                None,
+                [*self.styles, *self.siblings, self.settings.cuts, self.settings.input_lut, *masks],
+            )
         )
 
     @property
@@ -90,10 +94,8 @@ class Request:
 
     def shot(self, frames: range) -> Shot:
         """With its settings and mattes, but not yet measured."""
-        settings, spans = (
-            self.looks.settings_for(frames),
-            [self.frames, frames, *self.looks.spans(frames)],
-        )
+        settings = self.looks.settings_for(frames)
+        spans = [self.frames, frames, *self.looks.spans(frames)]
 
         def clips(*names: Path) -> tuple[MatteClip, ...]:
             usual, own = _mattes_of(self.settings), overlap(frames, self.frames)

@@ -82,11 +82,9 @@ class Studio:
     def _table(self, shot: Shot) -> Table | None:
         if not shot.subject_colors:
             return None
-        settings, ranking, place = (
-            shot.settings,
-            ranking_of(shot.subject_colors),
-            self.machine.device.place,
-        )
+        settings = shot.settings
+        ranking = ranking_of(shot.subject_colors)
+        place = self.machine.device.place
         return Table.bake(
             settings.color,
             ranking,

@@ -38,7 +38,7 @@ def _from_lines(text: str, timeline: Timeline) -> set[int]:
 
 def _from_json(text: str, timeline: Timeline) -> set[int]:
     try:
-        document = json.loads(text)
+        document = json.loads(text, parse_float=_whole)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"the JSON is broken: {error}") from None
     document = document if isinstance(document, dict) else {"shots": document}
@@ -61,6 +61,13 @@ def _from_json(text: str, timeline: Timeline) -> set[int]:
                 f"overlap: end it at {timeline.first_number + stop - 1}, or leave its end out"
             )
     return {start for start, _ in starts}
+
+
+def _whole(number: str) -> int:
+    """Programs write frame 40 as 40.0, which as a typed position would be seconds."""
+    if not float(number).is_integer():
+        raise UsageError(f'{number} is not a whole frame: for seconds, write "{number}s"')
+    return int(float(number))
 
 
 def _from_editor(text: str, adapter: str, timeline: Timeline) -> set[int]:
