@@ -32,7 +32,7 @@ MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
 
 
 class NetworkPainter:
-    follows_motion = True
+    makes_strokes = True
     developed = staticmethod(enlarged)
 
     def __init__(self, style: Style, settings: Settings, device: Device) -> None:

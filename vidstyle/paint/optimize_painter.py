@@ -43,7 +43,7 @@ MIN_TRUST = 0.02
 
 
 class _Optimizing:
-    follows_motion = True
+    makes_strokes = True
     developed = staticmethod(enlarged)
 
     def __init__(

@@ -28,7 +28,7 @@ class Painter(Protocol):
     """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""
 
     painting: NDArray[np.uint8]  # for its palette
-    follows_motion: bool
+    makes_strokes: bool  # which have a size, and follow the motion
 
     def paints(self, wanted: range) -> range:
         """The frames whose mattes must be known to paint `wanted`. They may run past the shot."""

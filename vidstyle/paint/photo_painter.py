@@ -19,7 +19,7 @@ MAX_GAIN = 2
 class PhotoPainter:
     """Its paint is a gain and then an offset for each channel."""
 
-    follows_motion = False
+    makes_strokes = False
 
     def __init__(self, data: bytes, settings: Settings, device: Device) -> None:
         network, self.painting = grade.from_bytes(data)

@@ -32,6 +32,8 @@ from vidstyle.settings import CANVAS_AREA, Settings
 from vidstyle.streams import fork
 from vidstyle.timeline import overlap
 
+GRADE_SHARE = 0.5  # of the canvas: a grade takes its detail from the full-size pixels
+
 
 @dataclass(frozen=True)
 class _Coat:
@@ -56,7 +58,7 @@ class Studio:
         settings, whole = shot.settings, range(len(shot.frames))
         painter = self.painter(shot.style, settings) if shot.style and self.wish.picture else None
         # A subject that is painted keeps its outline, and a photograph has no strokes to trace one.
-        hides = painter and painter.follows_motion and shot.keeps_subject and not settings.invert
+        hides = painter and painter.makes_strokes and shot.keeps_subject and not settings.invert
         matted = overlap(painter.paints(wanted), whole) if painter and hides else wanted
         with ExitStack() as stack:
             feed = stack.enter_context(Feed(self.plan.source, shot.frames, wanted, self.machine))
@@ -102,9 +104,9 @@ class Studio:
         hidden: Iterator[Tensor] | None,
         regions: Iterable[Subject | None],
     ) -> Iterator[_Coat]:
-        stroke = shot.settings.stroke if painter.follows_motion else 1
-        canvas = self.plan.source.window.scaled(CANVAS_AREA / stroke**2, network.STRIDE)
-        views = feed.order(painter.needs(wanted), canvas, painter.follows_motion)
+        share = 1 / shot.settings.stroke**2 if painter.makes_strokes else GRADE_SHARE
+        canvas = self.plan.source.window.scaled(share * CANVAS_AREA, network.STRIDE)
+        views = feed.order(painter.needs(wanted), canvas, painter.makes_strokes)
         scene = Scene(
             shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.wish.stop
         )
