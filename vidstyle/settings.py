@@ -90,7 +90,7 @@ class Settings(BaseModel):
         ("person",), MATTE, "The subject: classes that are not painted, such as person,animals."
     )
     matte_effort: Literal["standard", "high"] = _setting(
-        "standard", MATTE, "high looks closer and more often, in about three times as long."
+        "standard", MATTE, "high looks closer and more often, and takes longer."
     )
     boundary: Literal["learned", "paper", "none"] = _setting(
         "learned", MATTE, "How the matte's outline is fitted to the picture's edges."

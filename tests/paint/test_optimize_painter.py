@@ -63,6 +63,7 @@ def test_a_stopped_render_does_not_wait_for_its_iterations():
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     still = write_still("in.png", pan(0, 1)[0])
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
     with pytest.raises(KeyboardInterrupt):
         vidstyle.stylize(
             still, PAINTING, iterations=200, mode="global", progress=interrupt, **QUICK
