@@ -18,7 +18,7 @@ def small_fits(monkeypatch):
 
 def landscape(name, sky, ground, seed=0):
     picture = scenery(seed, 320, 240) / 4 - 30
-    picture[SKY] = picture[SKY] / 4 + sky
+    picture[SKY] += sky
     picture[GROUND] += ground
     return write_still(name, picture.clip(0, 255).astype(np.uint8))
 
