@@ -7,8 +7,7 @@ from typing import Any
 from vidstyle import hub
 from vidstyle.api.running import FARM_CHUNK, running
 from vidstyle.api.setup import copy_model
-from vidstyle.api.targets import Name, Result, Target, default_target, targets_for
-from vidstyle.cache import Cache
+from vidstyle.api.targets import Name, Result, render_targets
 from vidstyle.config import resolve
 from vidstyle.errors import OutputError, UsageError
 from vidstyle.farm import templates
@@ -17,7 +16,7 @@ from vidstyle.farm.join import join
 from vidstyle.farm.status import Status, status_of
 from vidstyle.media.output import Destination
 from vidstyle.media.sequence import listed
-from vidstyle.pipeline.request import Request, Selection
+from vidstyle.pipeline.request import Selection
 from vidstyle.progress import Progress, silent
 from vidstyle.settings import MACHINE
 from vidstyle.timeline import Position
@@ -48,19 +47,16 @@ def plan_job(
     if place.exists() and not (place / STORE).is_dir() and (place.is_file() or listed(place)):
         raise OutputError(f"{place} holds other files than a job's: name a new folder")
     Destination([place / templates.SLURM], overwrite=True).check()
-    request = Request.of(
-        Path(film), Path(style), resolve(config, **settings), selection, Cache.of_user()
-    )
-    picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
-    targets = targets_for(request, picture, matte_out).check(overwrite)
-    with running(request.settings, progress, workers, scheduler) as runner:
+    chosen = resolve(config, **settings)
+    targets = render_targets(film, style, output, matte_out, chosen, selection).check(overwrite)
+    with running(chosen.settings, progress, workers, scheduler) as runner:
         job = runner.plan(targets, place, overwrite, chunk)
     chunks = job.record.chunks
     shots = job.plan_for(chunks).shots
     if any(shot.style and shot.settings.painter == "optimize" for shot in shots):
-        copy_model(hub.RESNET18, request.settings.models, place / MODELS)
+        copy_model(hub.RESNET18, chosen.settings.models, place / MODELS)
     if any(shot.segments(matte_out is not None) for shot in shots):
-        copy_model(hub.DINOV2, request.settings.models, place / MODELS)  # workers need no network
+        copy_model(hub.DINOV2, chosen.settings.models, place / MODELS)  # workers need no network
     Destination([place / templates.OPENJD], True).write(
         templates.openjd_template(len(chunks)).encode()
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from vidstyle.api.running import checked, running
-from vidstyle.api.targets import Name, Result, Target, default_target, targets_for
+from vidstyle.api.targets import Name, Result, render_targets, targets_for
 from vidstyle.cache import Cache
 from vidstyle.config import resolve
 from vidstyle.media.pixels import Picture
@@ -39,12 +39,9 @@ def stylize(
     Other keywords are settings, which beat those of `config`. A render that was stopped carries on.
     """
     selection = Selection(start, end, handles)
-    request = Request.of(
-        Path(film), Path(style), resolve(config, **settings), selection, Cache.of_user()
-    )
-    picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
-    targets = checked(targets_for(request, picture, matte_out), overwrite)
-    with running(request.settings, progress, workers, scheduler) as runner:
+    chosen = resolve(config, **settings)
+    targets = checked(render_targets(film, style, output, matte_out, chosen, selection), overwrite)
+    with running(chosen.settings, progress, workers, scheduler) as runner:
         return runner.deliver(targets, overwrite)
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from vidstyle.cache import Cache
+from vidstyle.config import Config
 from vidstyle.errors import UsageError
 from vidstyle.farm.job import Job
 from vidstyle.farm.record import Output, Place
@@ -92,6 +94,20 @@ class Targets:
             )
             for name, one in self.named.items()
         }
+
+
+def render_targets(
+    film: Name,
+    style: Name,
+    output: Name | None,
+    matte: Name | None,
+    config: Config,
+    selection: Selection,
+) -> Targets:
+    """Open one film's inputs, and name its outputs."""
+    request = Request.of(Path(film), Path(style), config, selection, Cache.of_user())
+    picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
+    return targets_for(request, picture, matte)
 
 
 def _snapshots(request: Request) -> list[int]:

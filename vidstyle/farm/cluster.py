@@ -39,7 +39,6 @@ class Cluster:
         """Every chunk gets its tries before the first failure is raised."""
         from distributed import as_completed
 
-        job.plan_for([])  # a changed film is refused here, rather than by each worker in turn
         sizes = {at: len(job.record.chunks[at].frames) for at in numbers}
         place = job.folder.absolute(), job.film.path.absolute(), settings
         futures = {

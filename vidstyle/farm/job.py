@@ -74,7 +74,6 @@ class Job:
         record = Record(
             renderer=renderer(),
             film=known(film),
-            first_number=film.timeline.first_number,
             reading=request.settings.only(INPUT),
             lut=lut_key,
             window=plan.source.window,

@@ -73,7 +73,6 @@ class Chunk(_Frozen):
 class Record(_Frozen):
     renderer: str
     film: Input
-    first_number: int
     reading: Settings  # how the film is read
     lut: Key | None
     window: Window

@@ -40,10 +40,6 @@ def probe(path: Path, rate: Fraction | None = None, *caches: Cache) -> Film:
         raise unreadable(path, error) from error
 
 
-def index_key(path: Path) -> str:
-    return digest("index", glimpse(path), path.stat().st_mtime_ns)
-
-
 def _described(path: Path, content: str, timeline: Timeline, first: av.VideoFrame) -> Film:
     turn, kind = _turn(first), first.format
     size = (first.height, first.width) if turn.swap else (first.width, first.height)
@@ -84,14 +80,15 @@ def _movie(path: Path, caches: tuple[Cache, ...]) -> Film:
         track, tick, timecode = stream.index, stream.time_base * Fraction(1), _timecode(container)
         rate = (stream.guessed_rate or stream.average_rate or USUAL_RATE) * Fraction(1)
         aspect = (stream.sample_aspect_ratio or Fraction(1)) * Fraction(1)
-    key = index_key(path)
+    pieces = glimpse(path)
+    key = digest("index", pieces, path.stat().st_mtime_ns)
     known = next(filter(None, (cache.get("films", key) for cache in caches)), None)
     data = known or scan(path, track, first.pts, float(1 / rate)).to_bytes()
     if caches and not caches[0].get("films", key):
         caches[0].put("films", key, data)
     index = Index.from_bytes(data)
     timeline = Timeline(index.ticks, tick, rate, timecode=timecode)
-    film = _described(path, digest(glimpse(path), index.packets), timeline, first)
+    film = _described(path, digest(pieces, index.packets), timeline, first)
     return replace(
         film,
         stream=track,

@@ -60,7 +60,8 @@ class Request:
         settings, film = config.settings, open_film(path, config.settings, cache)
         frames = film.timeline.select(selection.start, selection.end, selection.handles)
         looks = Looks.on(film.timeline, config)
-        mattes = {name: probe(name, None, cache) for one in looks.all for name in _mattes_of(one)}
+        named = dict.fromkeys(name for one in looks.all for name in _mattes_of(one))
+        mattes = {name: probe(name, None, cache) for name in named}
         cuts = read_cuts(settings.cuts, film.timeline) if settings.cuts else None
         for matte in mattes.values():
             check_shape(matte, film)
