@@ -72,7 +72,7 @@ def test_the_order_of_devices(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (9, 0))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert choose().place.type == expected
+    assert choose(batch_size=1).place.type == expected
 
 
 def test_a_cpu_without_bfloat16_uses_float32(monkeypatch):

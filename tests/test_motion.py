@@ -1,14 +1,17 @@
+from itertools import pairwise
+
+import cv2
 import numpy as np
 import torch
 from films import pan, scenery
 
-from vidstyle.motion import Link, Tracker
+from vidstyle.flow import fields_between
+from vidstyle.motion import Link
 
 
 def links(pictures):
-    tracker = Tracker()
-    fields = [tracker.step(picture) for picture in pictures][1:]
-    return [Link(*torch.from_numpy(back).permute(2, 0, 1)[None].split(2, 1)) for back, _ in fields]
+    pairs = pairwise(cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in pictures)
+    return [Link(*torch.from_numpy(fields_between(*pair)[:1]).split(2, 1)) for pair in pairs]
 
 
 def test_chained_links_bring_an_earlier_frame_into_line():

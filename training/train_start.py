@@ -98,8 +98,9 @@ def main(data: Path, out: Path, earlier: Path | None = None) -> None:
     average = 0.0
     for step in (bar := trange(1, STEPS + 1, mininterval=60)):
         turn = step % len(lessons)
-        loss = lessons[turn].loss(partial(paint, banks[turn]))
-        optimizer.step(loss, PACE * min(step / 100, 1, 2.02 - 2 * step / STEPS))
+        loss = lessons[turn].loss(partial(paint, banks[turn]), lessons[turn].exercise())
+        pace = PACE * min(step / 100, 1, 2.02 - 2 * step / STEPS)
+        optimizer.step(loss, optimizer.next_rates(pace))
         average += (loss.item() - average) / min(step, 200)
         bar.set_postfix(loss=average, refresh=False)
         if step % 1000 == 0:

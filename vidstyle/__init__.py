@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from vidstyle.errors import (
+    DeviceError,
     FarmError,
     InputError,
     ModelError,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Batch",
+    "DeviceError",
     "FarmError",
     "InputError",
     "ModelError",

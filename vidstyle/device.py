@@ -1,10 +1,11 @@
 """Where tensors live, at what precision, and how pictures get there and back."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -12,10 +13,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vidstyle.errors import UsageError
+from vidstyle.errors import DeviceError, UsageError
 
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=nn.Module)
+
+MAX_BATCH = 8  # a larger one is no faster
+FRAME_BYTES = 2**29  # of free memory for each frame of a batch, with room for the other stages
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,41 @@ class Device:
         reduced = self.precision != torch.float32
         return torch.autocast(self.place.type, self.precision) if reduced else nullcontext()
 
+    def send(self, array: NDArray[Any]) -> Tensor:
+        """In its own type. The host does not wait for a GPU."""
+        tensor = torch.from_numpy(array)
+        if self.place.type != "cuda":
+            return tensor.to(self.place)
+        pinned = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
+        np.copyto(pinned.numpy(), array)  # torch's copy would wake a thread for each core
+        lane, work = _lane(self.place, "up"), torch.cuda.current_stream(self.place)
+        with torch.cuda.stream(lane):
+            sent = pinned.to(self.place, non_blocking=True)
+        work.wait_stream(lane)
+        sent.record_stream(work)
+        return sent
+
+    def fetch(self, tensor: Tensor) -> Callable[[], NDArray[Any]]:
+        """Start a download. The host waits for it only on calling the result."""
+        if self.place.type != "cuda":
+            return tensor.cpu().numpy
+        lane, done = _lane(self.place, "down"), torch.cuda.Event(blocking=True)
+        tensor = tensor.contiguous()
+        lane.wait_stream(torch.cuda.current_stream(self.place))
+        with torch.cuda.stream(lane):
+            pinned = tensor.to("cpu", non_blocking=True)
+        done.record(lane)
+        tensor.record_stream(lane)
+
+        def arrived() -> NDArray[Any]:
+            done.synchronize()
+            return pinned.numpy()
+
+        return arrived
+
     def upload(self, arrays: NDArray[np.generic]) -> Tensor:
         """(N, H, W, C) to (N, C, H, W) in channels-last layout. Bytes become 0..1."""
-        return as_unit(torch.from_numpy(arrays).to(self.place).permute(0, 3, 1, 2))
+        return as_unit(self.send(arrays).permute(0, 3, 1, 2))
 
     def in_batches(
         self, run: Callable[..., Tensor], jobs: Iterable[tuple[int, Item, Sequence[Tensor]]]
@@ -56,6 +92,12 @@ class Device:
 
     def for_network(self, maps: Tensor) -> Tensor:
         return maps.to(self.precision, memory_format=torch.channels_last)
+
+
+@cache
+def _lane(place: torch.device, direction: str) -> torch.cuda.Stream:
+    """Copies on a stream of their own overlap the work."""
+    return torch.cuda.Stream(place)
 
 
 def to_bytes(pictures: Tensor) -> Tensor:
@@ -85,6 +127,16 @@ def download(pictures: Tensor) -> NDArray[np.uint8]:
     return to_bytes(pictures).permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
+@contextmanager
+def memory_checked() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise DeviceError(
+            "the GPU ran out of memory: close what else uses it, or give --device cpu"
+        ) from error
+
+
 def choose(name: str = "auto", batch_size: int | None = None) -> Device:
     """`name` is auto, cpu, mps, cuda or cuda:N."""
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
@@ -93,8 +145,17 @@ def choose(name: str = "auto", batch_size: int | None = None) -> Device:
     if name != "auto" and name not in present:
         raise UsageError(f"this machine has no device {name}: use auto, {', '.join(present)}")
     place = torch.device(present[0] if name == "auto" else name)
-    # A CPU is fastest while one frame's activations fit in its cache.
-    return Device(place, _fastest_precision(place), batch_size or (1 if place.type == "cpu" else 8))
+    return Device(place, _fastest_precision(place), batch_size or _fitting_batch(place))
+
+
+def _fitting_batch(place: torch.device) -> int:
+    if place.type == "cpu":  # it is fastest while one frame's activations fit in its cache
+        return 1
+    if place.type == "mps":
+        free = torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
+    else:  # what this process holds counts as free, or a second film would get another size
+        free = torch.cuda.mem_get_info(place)[0] + torch.cuda.memory_reserved(place)
+    return min(1 << max((free // FRAME_BYTES).bit_length() - 1, 0), MAX_BATCH)
 
 
 def _fastest_precision(place: torch.device) -> torch.dtype:

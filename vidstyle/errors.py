@@ -21,5 +21,9 @@ class ModelError(VidstyleError):
     """Pretrained weights cannot be found, fetched or trusted."""
 
 
+class DeviceError(VidstyleError):
+    """The GPU has too little free memory."""
+
+
 class FarmError(VidstyleError):
     """A Dask scheduler cannot be reached, or its workers keep dying."""

@@ -11,6 +11,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
+DECODING, MATTES, PAINT = "Decoding and flow", "Mattes", "Paint"
+BLENDING, ENCODING = "Blending", "Encoding"
 THREAD_SECONDS: dict[str, float] = defaultdict(float)  # of each stage, in this process
 
 
@@ -58,6 +60,8 @@ def fork(items: Iterator[Item], first: int, spans: Sequence[range]) -> list[Iter
     failures: list[Exception] = []
 
     def take(own: deque[Item]) -> Item:
+        if own:  # another branch may hold the lock while it waits for a later item
+            return own.popleft()
         with lock:
             while not own:
                 if failures:  # every branch must see the cause, not just a stream that ended

@@ -1,7 +1,5 @@
 import numpy as np
-import torch
 
-from vidstyle.device import choose
 from vidstyle.moments import Moments
 from vidstyle.paint.scenes import Scenes
 
@@ -10,7 +8,7 @@ def test_every_few_pieces_have_the_whole_frames_tone_edges_included():
     frame = np.full((400, 600, 3), 60, np.uint8)
     frame[:60] = 250
     colors = Moments.of(frame)
-    scenes = Scenes([(frame, colors)], colors, 120, choose("cpu"), np.random.default_rng(0))
-    tones = torch.cat([scenes.piece(False) for _ in range(630)]).reshape(30, -1).mean(1) * 255
+    scenes = Scenes([(frame, colors)], colors, 120, np.random.default_rng(0))
+    tones = np.stack([scenes.piece(False)[0] for _ in range(630)]).reshape(30, -1).mean(1)
     assert abs(tones.mean() - frame.mean()) < 3
     assert tones.std() < 5  # random draws give 12

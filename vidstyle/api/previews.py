@@ -16,7 +16,7 @@ from vidstyle.media.companions import left_out
 from vidstyle.media.encoding import Encoding, choose_encoding, default_suffix
 from vidstyle.media.film import Film
 from vidstyle.media.output import Destination, names_for
-from vidstyle.media.parts import part_files, writing
+from vidstyle.media.parts import part_files, prepared, writing
 from vidstyle.media.pixels import Picture
 from vidstyle.pipeline import previews
 from vidstyle.pipeline.request import Request, Selection
@@ -100,5 +100,5 @@ def _write(
         stem.parent.mkdir()
         with writing(stem, film, frames, encoding) as write:
             for picture in pictures:
-                write(picture)
+                write(prepared(picture, encoding))
         assemble(drafts, part_files(stem, frames, encoding), film, frames, encoding, silent)

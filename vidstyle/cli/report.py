@@ -66,7 +66,7 @@ class Report:
             for step, seconds in self.seconds.items():
                 self.say(f"{step}: {seconds:.1f} s")
             for stage, seconds in THREAD_SECONDS.items():
-                self.say(f"  {stage}: {seconds:.1f} s of its own thread")
+                self.say(f"  {stage}: {seconds:.1f} s in its own threads")
         if self.as_json:
             print(json.dumps(document))
         self.say(summary)

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice, pairwise, takewhile
 
+from vidstyle.crew import hands, shared_out
 from vidstyle.farm import receipts
 from vidstyle.farm.job import MODELS, Job
 from vidstyle.farm.record import Chunk
-from vidstyle.media.parts import writing
+from vidstyle.media.parts import Prepared, prepared, writing
 from vidstyle.pipeline.render import Rendered, Wish, render
 from vidstyle.progress import Progress, Tally, silent
 from vidstyle.settings import Settings
-from vidstyle.streams import Worker, clocked
+from vidstyle.streams import BLENDING, ENCODING, Worker, clocked
 
 STEP = "Rendering"
 
@@ -33,14 +35,15 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
         progress if len(job.record.frames) == 1 else silent,
     )
     tally = Tally(STEP, sum(len(one.frames) for one in chunks), progress)
-    worker = Worker("Blending")
+    worker = Worker(BLENDING)
     while chunks:
         pairs = takewhile(lambda two: two[0].stop == two[1].start, pairwise(chunks))
         run = [chunks[0], *(later for _, later in pairs)]
         try:
             made = render(job.plan_for(run), range(run[0].start, run[-1].stop), wish, settings)
-            with worker.ahead(made) as frames, ExitStack() as failing:  # this thread encodes
+            with worker.ahead(made, 4 * hands()) as rendered, ExitStack() as failing:
                 failing.callback(wish.stop.set)
+                frames = shared_out(ENCODING, partial(_prepared, job), rendered)
                 for chunk in run:
                     _write_chunk(job, chunk, islice(frames, len(chunk.frames)), tally)
                     chunks.pop(0)
@@ -50,15 +53,22 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
             raise
 
 
-def _write_chunk(job: Job, chunk: Chunk, frames: Iterator[Rendered], tally: Tally) -> None:
-    with receipts.publishing(job, chunk) as folder, ExitStack() as stack:
-        writers = {
-            name: stack.enter_context(writing(folder / name, job.film, chunk.frames, one.encoding))
+def _prepared(job: Job, frame: Rendered) -> list[Prepared]:
+    """For each output, in order."""
+    snapshots = iter(frame.snapshots)
+    return [
+        prepared(getattr(frame, name) if name in frame._fields else next(snapshots), one.encoding)
+        for name, one in job.record.outputs.items()
+    ]
+
+
+def _write_chunk(job: Job, chunk: Chunk, frames: Iterator[list[Prepared]], tally: Tally) -> None:
+    with clocked(ENCODING), receipts.publishing(job, chunk) as folder, ExitStack() as stack:
+        writers = [
+            stack.enter_context(writing(folder / name, job.film, chunk.frames, one.encoding))
             for name, one in job.record.outputs.items()
-        }
+        ]
         for frame in frames:
-            snapshots = iter(frame.snapshots)
-            for name, write in writers.items():
-                with clocked("Encoding"):
-                    write(getattr(frame, name) if name in frame._fields else next(snapshots))
+            for write, part in zip(writers, frame, strict=True):
+                write(part)
             tally.add(1)

@@ -51,7 +51,7 @@ class Block(nn.Module):
         qkv = functional.linear(_normalized(tokens, *self.norm1), *self.qkv)
         heads = qkv.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
         # While the scores fit in a CPU's cache, in bfloat16 this is twice as fast as fused.
-        together = max(CACHED_SCORES // tokens.shape[1] ** 2, 1)
+        together = max(CACHED_SCORES // tokens.shape[1] ** 2, 1) if tokens.is_cpu else HEADS
         attended = [(q @ k.mT).softmax(3) @ v for q, k, v in heads.split(together, 2)]
         joined = torch.cat([one.transpose(1, 2) for one in attended], 2).flatten(2)
         tokens = tokens + functional.linear(joined, *self.project)

@@ -10,13 +10,16 @@ from torch.nn import functional
 from vidstyle.device import as_unit, in_type_of, scaled_bytes, to_bytes
 from vidstyle.matte.regions import Box
 from vidstyle.matte.smoothing import Matted
-from vidstyle.motion import pooled
+from vidstyle.motion import pooled, resized
+from vidstyle.replay import is_replayed, replayed
 
 FIRM = 0.25  # chances this near to 0 or 1 are taken as sure, so that doubt leaves no haze
 TAIL = 12  # levels of chance from either end, past which a pixel is on the rim
 PATCH = 4  # pixels of a view for each sample of the colors on either side of the rim
 NOISE = 0.05  # in levels of 0..1: a contrast across the rim that tells nothing
 CLUTTER = 2.0  # how much the spread of either side's colors counts against their contrast
+
+Places = tuple[Tensor | slice, ...]  # rows and columns
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,13 @@ class Cutout:
 
     box: tuple[slice, slice]
     alpha: Tensor  # (h, w) bytes
-    rim: tuple[Tensor, ...]  # rows and columns in the box, wherever alpha is not 0 or 255
-    colors: Tensor  # (N, 3): the subject's own at the rim, in the type of the frame's pixels
+    rim: Places  # in the box, wherever alpha is not 0 or 255
+    colors: Tensor  # (..., 3): the subject's own at the rim, in the type of the frame's pixels
 
     @classmethod
     def plain(cls, alpha: Tensor, pixels: Tensor) -> "Cutout":
         """From (H, W) bytes that are to be taken as they are."""
-        rim = ((alpha > 0) & (alpha < 255)).nonzero(as_tuple=True)
+        rim = _covering((alpha > 0) & (alpha < 255))
         return cls((slice(None), slice(None)), alpha, rim, pixels[rim])
 
     def whole(self, size: tuple[int, ...]) -> Tensor:
@@ -45,34 +48,49 @@ def firm(chances: Tensor) -> Tensor:
     return ((chances - FIRM) / (1 - 2 * FIRM)).clamp_(0, 1)
 
 
+def _covering(mask: Tensor) -> Places:
+    return (slice(None),) * 2 if is_replayed(mask.device) else mask.nonzero(as_tuple=True)
+
+
 def cut_out(matted: Matted, pixels: Tensor, fits: bool) -> Cutout | None:
     """`pixels` is (H, W, 3). None means that the frame has no subject."""
     if matted.box is None:
         return None
+    return _cut_out(matted.frame.view, matted.matte, matted.box, pixels, fits)
+
+
+@replayed
+def _cut_out(view: Tensor, matte: Tensor, box: Box, pixels: Tensor, fits: bool) -> Cutout:
     size = pixels.shape[:2]
-    scales = [side / cells for side, cells in zip(size, matted.box.grid, strict=True)]
-    starts = np.multiply([matted.box.rows.start, matted.box.columns.start], scales)
-    stops = np.multiply([matted.box.rows.stop, matted.box.columns.stop], scales)
+    scales = [side / cells for side, cells in zip(size, box.grid, strict=True)]
+    starts = np.multiply([box.rows.start, box.columns.start], scales)
+    stops = np.multiply([box.rows.stop, box.columns.stop], scales)
     rows, columns = map(slice, starts.round().astype(int), stops.round().astype(int))
-    levels = scaled_bytes(matted.matte, size, "bilinear")[rows, columns, 0]
+    levels = scaled_bytes(matte, size, "bilinear")[rows, columns, 0]
     # Bytes wrap around, so one comparison tests both ends.
-    rim = (levels - TAIL <= 255 - 2 * TAIL).nonzero(as_tuple=True)
-    alpha, chances = (levels >> 7).mul_(255), as_unit(levels[rim])[:, None]
+    rim = _covering(levels - TAIL <= 255 - 2 * TAIL)
+    alpha, chances = (levels >> 7).mul_(255), as_unit(levels[rim])[..., None]
     shares, colors = firm(chances), pixels[rows, columns][rim]
     if fits and len(colors):
-        y, x = ((rim[axis] + 0.5) * (2 / levels.shape[axis]) - 1 for axis in (0, 1))
-        sides = _sides(matted, matted.box)
-        places = torch.stack([x, y], 1)[None, None]
-        local = functional.grid_sample(sides, places, padding_mode="border", align_corners=False)
-        shares, own = _unmixed(as_unit(colors), chances, local[0, :, 0].T)
+        local = _sampled(_sides(box.of(view), box.of(matte)), levels.shape, rim)
+        shares, own = _unmixed(as_unit(colors), chances, local)
         colors = in_type_of(pixels, own)
-    alpha[rim] = to_bytes(shares[:, 0])
+    alpha[rim] = to_bytes(shares[..., 0])
     return Cutout((rows, columns), alpha, rim, colors)
 
 
-def _sides(matted: Matted, box: Box) -> Tensor:
+def _sampled(maps: Tensor, size: tuple[int, ...], places: Places) -> Tensor:
+    """(1, C, h, w), as it would be at these places if it were enlarged, with channels last."""
+    y, x = places
+    if isinstance(y, slice) or isinstance(x, slice):
+        return resized(maps, size)[0].permute(1, 2, 0)
+    points = torch.stack([(x + 0.5) * (2 / size[1]) - 1, (y + 0.5) * (2 / size[0]) - 1], 1)
+    return functional.grid_sample(maps, points[None, None], "bilinear", "border", False)[0, :, 0].T
+
+
+def _sides(view: Tensor, matte: Tensor) -> Tensor:
     """Maps of the background's color, the step from it to the subject's, and their clutter."""
-    view, matte = (box.of(one)[:, :, ::2, ::2] for one in (matted.frame.view, matted.matte))
+    view, matte = view[:, :, ::2, ::2], matte[:, :, ::2, ::2]
     moments = torch.cat([view, view.square().sum(1, keepdim=True), torch.ones_like(matte)], 1)
     weights = torch.cat([1 - matte, matte]).square_().square_().square_()
     sums = pooled(moments * weights, PATCH // 2)
@@ -89,10 +107,10 @@ def _unmixed(colors: Tensor, chances: Tensor, sides: Tensor) -> tuple[Tensor, Te
 
     Returns that share, and the pixel with the background's part taken out.
     """
-    background, step, clutter = sides.split(3, 1)
-    offset, contrast = colors - background, step.square().sum(1, keepdim=True)
-    shares = ((offset * step).sum(1, keepdim=True) / (contrast + 1e-5)).clamp_(0, 1)
-    misfit = (offset - shares * step).square_().sum(1, keepdim=True)
+    background, step, clutter = sides.split(3, -1)
+    offset, contrast = colors - background, step.square().sum(-1, keepdim=True)
+    shares = ((offset * step).sum(-1, keepdim=True) / (contrast + 1e-5)).clamp_(0, 1)
+    misfit = (offset - shares * step).square_().sum(-1, keepdim=True)
     trust = contrast / (contrast + CLUTTER * (clutter + misfit) + NOISE**2)
     trust *= ((torch.minimum(chances, 1 - chances) - TAIL / 255) * 8).clamp_(0, 1)
     clean = ((shares - 0.1) / 0.8).clamp_(0, 1)  # or grain would show as a haze

@@ -5,7 +5,7 @@ and the model sees only those parts of it on which the predictions fail.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import torch
@@ -26,6 +26,7 @@ from vidstyle.matte.regions import (
 from vidstyle.matte.segmenter import Segmenter, without_doubtful_patches
 from vidstyle.matte.smoothing import Span, between
 from vidstyle.motion import Link, pooled, resized
+from vidstyle.replay import replayed
 
 MAX_ZOOM = 4.0  # tokens a cell: a closer look has no more pixels to see
 COARSEST = 0.75  # times the survey's tokens a cell: under this, a dark or blurred figure is lost
@@ -81,16 +82,10 @@ class Keyframes:
         if len(spans) < 2:
             return []
         early, late = spans[: len(spans) // 2], spans[len(spans) // 2 :]
-        back = reduce(Link.then, [span.backs[-1] for span in reversed(early)])
-        forth = reduce(Link.then, [span.forths[0] for span in late])
+        backs, forths = [one.backs[-1] for one in early[::-1]], [one.forths[0] for one in late]
         view = early[-1].key.view
-        half = pooled(view, 2)
-        sides = [
-            link.pull(torch.cat([known.matte, known.view], 1))
-            for link, known in ((back, before), (forth, after))
-        ]
-        guess = between(sides[0][:, :1], back, sides[1][:, :1], forth, len(early) / len(spans))
-        middle = _Known(half, self._looked_at(view, guess, _doubts(half, sides, grid_of(view))))
+        guess, signs = _predicted(view, (before, backs), (after, forths))
+        middle = replace(guess, matte=self._looked_at(view, guess.matte, _doubts(signs)))
         return [*self._inner(before, early, middle), middle, *self._inner(middle, late, after)]
 
     def _looked_at(
@@ -106,13 +101,26 @@ class Keyframes:
         return without_doubtful_patches(guess)
 
 
-def _doubts(view: Tensor, sides: Sequence[Tensor], grid: tuple[int, ...]) -> Cells:
-    """Where the two sides dispute the matte, or the frame shows what neither of them has."""
+@replayed
+def _predicted(view: Tensor, *neighbors: tuple[_Known, Sequence[Link]]) -> tuple[_Known, Tensor]:
+    """From the keyframes before and after, with the links that lead there. Also signs of doubt."""
+    half, (back, forth) = pooled(view, 2), (reduce(Link.then, links) for _, links in neighbors)
+    sides = [
+        link.pull(torch.cat([known.matte, known.view], 1))
+        for link, (known, _) in zip((back, forth), neighbors, strict=True)
+    ]
     early, late = (side[:, :1] for side in sides)
-    errors = [pooled((side[:, 1:] - view).abs_(), 2).amax(1, True) for side in sides]
-    unexplained = resized((torch.minimum(*errors) > MISMATCH).float(), view.shape[2:])
-    maps = torch.cat([(early - late).abs_(), unexplained, torch.maximum(early, late)], 1)
-    disputed, new, subject = shares(maps, grid)
+    since, until = (len(links) for _, links in neighbors)
+    errors = [pooled((side[:, 1:] - half).abs_(), 2).amax(1, True) for side in sides]
+    unexplained = resized((torch.minimum(*errors) > MISMATCH).float(), half.shape[2:])
+    signs = torch.cat([(early - late).abs_(), unexplained, torch.maximum(early, late)], 1)
+    guess = between(early, back, late, forth, since / (since + until))
+    return _Known(half, guess), functional.avg_pool2d(signs, CELL // 2)
+
+
+def _doubts(signs: Tensor) -> Cells:
+    """Where the two sides dispute the matte, or the frame shows what neither of them has."""
+    disputed, new, subject = signs[0].cpu().numpy()
     near, outer = grown(subject > 0.2, 1), grown(subject < 0.9, 1)
     doubts = (disputed > DISPUTED) | ((new > UNEXPLAINED) & near & outer) | solid(new > 0.5)
     return doubts | (grown(doubts, CONTEXT) & (subject > 0.2))

@@ -15,6 +15,7 @@ from vidstyle.matte.regions import Box, grid_of, shares
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.matte.smoothing import Matted, Span, calm_edges, fill_between, outvote_blips
 from vidstyle.motion import Tracked, resized
+from vidstyle.replay import is_replayed
 from vidstyle.settings import Settings
 
 VIEW_AREA = 768 * 432
@@ -74,7 +75,11 @@ class Matter:
 
     def _outlined(self, span: Span, rough: Tensor) -> Iterator[Matted]:
         """One box serves the span, so that its frames go through the network together."""
-        held = shares(rough.amax(0, True), grid_of(span.key.view))[0] > TRACE
+        grid = grid_of(span.key.view)
+        if is_replayed(rough.device):
+            held = np.ones(grid, bool)
+        else:
+            held = shares(rough.amax(0, True), grid)[0] > TRACE
         box = Box.around(held, 1) if held.any() else None
         mattes = rough.new_zeros(len(rough), 1, *span.key.view.shape[2:])
         fit = {"learned": self.segmenter.refine, "paper": self._optimized}.get(

@@ -17,6 +17,7 @@ from vidstyle.matte.head import Head
 from vidstyle.matte.refiner import Refiner
 from vidstyle.matte.regions import grown
 from vidstyle.motion import pooled, resized
+from vidstyle.replay import replayed
 from vidstyle.settings import CLASSES
 
 JOINED, DOUBTFUL, CERTAIN = 0.25, 0.8, 0.95
@@ -30,8 +31,8 @@ def _shipped(network: Network, name: str) -> Network:
 
 def without_doubtful_patches(chances: Tensor) -> Tensor:
     """A real subject is certain somewhere. Debris and blur that only resemble one never are."""
-    peaks = pooled(chances, 4)[0, 0].cpu().numpy()
-    joined = functional.max_pool2d(chances, 4)[0, 0].cpu().numpy() > JOINED
+    cells = torch.cat([pooled(chances, 4), functional.max_pool2d(chances, 4)])[:, 0].cpu().numpy()
+    peaks, joined = cells[0], cells[1] > JOINED
     labels = np.asarray(cv2.connectedComponents(grown(joined, 1).astype(np.uint8))[1], np.intp)
     best = np.zeros(labels.max() + 1, np.float32)
     np.maximum.at(best, labels[joined], peaks[joined])
@@ -57,14 +58,18 @@ class Segmenter:
 
     def logits(self, pictures: Tensor, tokens: int) -> Tensor:
         """For the background and then each class, at the decoder's size."""
-        pictures = self.patched(pictures, tokens)
-        return self.head(self.backbone(pictures), pictures).float()
+        return self._logits(self.patched(pictures, tokens))
+
+    @replayed
+    def _logits(self, patched: Tensor) -> Tensor:
+        return self.head(self.backbone(patched), patched).float()
 
     def find(self, pictures: Tensor, keep: Sequence[str], tokens: int) -> Tensor:
         """The chances of the kept classes, at the decoder's size."""
         chances = self.logits(pictures, tokens).softmax(1)
         return torch.stack([chances[:, 1 + CLASSES.index(name)] for name in keep]).sum(0)[:, None]
 
+    @replayed
     def refine(self, pictures: Tensor, rough: Tensor) -> Tensor:
         precision = self.device.precision
         fine = self.refiner(pictures.to(precision), rough.to(precision)).float().sigmoid()

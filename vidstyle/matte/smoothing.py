@@ -9,9 +9,12 @@ from torch import Tensor
 
 from vidstyle.matte.regions import Box
 from vidstyle.motion import Link, Tracked, resized
+from vidstyle.replay import replayed
 from vidstyle.streams import with_neighbors
 
 MIN_TRUST = 0.05  # where neither keyframe can be followed, the nearer one counts for more
+
+Neighbor = tuple[Link, Tensor]  # the way to another frame, and its matte
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class Span:
         return cls(frames, backs, forths[::-1])
 
 
+@replayed
 def _chained(links: Sequence[Link | None]) -> list[Link]:
     return list(accumulate(filter(None, links), lambda onward, link: link.then(onward)))
 
@@ -57,10 +61,14 @@ def outvote_blips(keys: Iterable[tuple[Span, Tensor]]) -> Iterator[tuple[Span, T
     """The median of three keyframes drops a patch, or fills a hole, that only one of them has."""
     for before, (span, own), after in with_neighbors(keys):
         if before and after:
-            earlier = _heard(own, span.backs[-1], before[1])
-            later = _heard(own, after[0].forths[0], after[1])
-            own = own.clamp(torch.minimum(earlier, later), torch.maximum(earlier, later))
+            own = _median(own, (span.backs[-1], before[1]), (after[0].forths[0], after[1]))
         yield span, own
+
+
+@replayed
+def _median(own: Tensor, before: Neighbor, after: Neighbor) -> Tensor:
+    earlier, later = _heard(own, *before), _heard(own, *after)
+    return own.clamp(torch.minimum(earlier, later), torch.maximum(earlier, later))
 
 
 def between(early: Tensor, back: Link, late: Tensor, forth: Link, share: float) -> Tensor:
@@ -73,21 +81,32 @@ def fill_between(keys: Iterable[tuple[Span, Tensor]]) -> Iterator[tuple[Span, Te
     """From each span's matte for its keyframe, to a batch of mattes for all its frames."""
     previous = None
     for span, current in keys:
-        mattes: list[Tensor] = []
-        for step in range(1, len(span.frames)):
-            assert previous is not None
-            back, forth, share = span.backs[step - 1], span.forths[step], step / len(span.frames)
-            mattes.append(between(back.pull(previous), back, forth.pull(current), forth, share))
-        yield span, torch.cat([*mattes, current])
+        links = span.backs, span.forths
+        yield span, current if previous is None else _filled(previous, current, *links)
         previous = current
+
+
+@replayed
+def _filled(early: Tensor, late: Tensor, backs: Sequence[Link], forths: Sequence[Link]) -> Tensor:
+    mattes = [
+        between(back.pull(early), back, forth.pull(late), forth, step / len(backs))
+        for step, (back, forth) in enumerate(zip(backs, forths[1:], strict=False), 1)
+    ]
+    return torch.cat([*mattes, late])
 
 
 def calm_edges(mattes: Iterable[Matted]) -> Iterator[Matted]:
     """Average each matte with the one before and the one after."""
     for before, own, after in with_neighbors(mattes):
-        calm, box = torch.zeros_like(own.matte), own.box
-        if box:
-            links = (own.frame.back, before), (own.frame.forth, after)
-            heard = [_heard(own.matte, link, one.matte, box) for link, one in links if link and one]
-            box.of(calm)[:] = sum(heard, box.of(own.matte)) / (1 + len(heard))
-        yield Matted(own.frame, calm, box)
+        links = (own.frame.back, before), (own.frame.forth, after)
+        neighbors = [(link, one.matte) for link, one in links if link and one]
+        yield Matted(own.frame, _calmed(own.matte, neighbors, own.box), own.box)
+
+
+@replayed
+def _calmed(own: Tensor, neighbors: Sequence[Neighbor], box: Box | None) -> Tensor:
+    calm = torch.zeros_like(own)
+    if box:
+        heard = [_heard(own, *one, box) for one in neighbors]
+        box.of(calm)[:] = sum(heard, box.of(own)) / (1 + len(heard))
+    return calm

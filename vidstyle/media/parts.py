@@ -1,10 +1,12 @@
 """Encodes a stretch of pictures, with nothing else, as files that can be joined later."""
 
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -15,9 +17,9 @@ from PIL import Image
 from vidstyle.media import light
 from vidstyle.media.encoding import CONTAINERS, Encoding
 from vidstyle.media.film import Film
-from vidstyle.media.pixels import BT709_MATRIX, Picture, as_floats, as_integers, frame_of
+from vidstyle.media.pixels import BT709_MATRIX, Picture, Size, as_floats, as_integers, frame_of
 
-Write = Callable[[Picture], None]
+Prepared = av.VideoFrame | bytes  # for a movie's encoder, or a whole still
 UNPROBED = {"skip_frame": "all"}  # a part's codec is known, so nothing need be decoded on opening
 
 os.environ.setdefault("SVT_LOG", "0")  # or the AV1 encoder prints a banner
@@ -30,26 +32,37 @@ def part_files(stem: Path, frames: range, encoding: Encoding) -> list[Path]:
     return [stem.with_suffix(f".{frame}{encoding.suffix}") for frame in frames]
 
 
+def prepared(picture: Picture, encoding: Encoding) -> Prepared:
+    """All the work on a gray, RGB or RGBA picture that can be done out of order."""
+    if not encoding.is_movie:
+        return _still(picture, encoding)
+    height, width = picture.shape[:2]
+    even_width, even_height = _coded_size((width, height), encoding)
+    if (even_width, even_height) != (width, height):
+        extra = (0, even_height - height), (0, even_width - width), (0, 0)
+        picture = np.pad(picture, extra, "edge")
+    frame = frame_of(picture, encoding.pixels)
+    if encoding.pixels.startswith("yuv"):  # ProRes takes its tags from each frame
+        frame.color_primaries, frame.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return frame
+
+
 @contextmanager
-def writing(stem: Path, film: Film, frames: range, encoding: Encoding) -> Iterator[Write]:
-    """Yield a function to call with the picture for each of `frames`: gray, RGB or RGBA."""
+def writing(
+    stem: Path, film: Film, frames: range, encoding: Encoding
+) -> Iterator[Callable[[Any], object]]:
+    """Yield a function to call with what was `prepared` for each of `frames`."""
     files = iter(part_files(stem, frames, encoding))
     if not encoding.is_movie:
-        yield lambda picture: _write_still(next(files), picture, encoding)
+        yield lambda still: next(files).write_bytes(still)
         return
     path, timeline, numbers = next(files), film.timeline, iter(frames)
     with av.open(f"file:{path}", "w", CONTAINERS[path.suffix].muxer) as movie:
         video = _add_video(movie, film, encoding)
 
-        def write(picture: Picture) -> None:
-            extra = video.cctx.height - picture.shape[0], video.cctx.width - picture.shape[1]
-            if any(extra):
-                picture = np.pad(picture, ((0, extra[0]), (0, extra[1]), (0, 0)), "edge")
-            frame = frame_of(picture, encoding.pixels)
+        def write(frame: av.VideoFrame) -> None:
             frame.pts = timeline.ticks[next(numbers)] - timeline.ticks[frames.start]
             frame.time_base = timeline.time_base
-            if encoding.pixels.startswith("yuv"):  # ProRes takes its tags from each frame
-                frame.color_primaries, frame.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
             movie.mux(video.encode(frame))
 
         yield write
@@ -68,13 +81,17 @@ def check_part(stem: Path, frames: range, encoding: Encoding) -> None:
         raise OSError(f"it holds {len(packets)} of {len(frames)} frames")
 
 
+def _coded_size(size: Size, encoding: Encoding) -> Size:
+    (width, height), is_subsampled = size, av.VideoFormat(encoding.pixels).chroma_width(2) == 1
+    return width + width % 2 * is_subsampled, height + height % 2 * is_subsampled
+
+
 def _add_video(movie: OutputContainer, film: Film, encoding: Encoding) -> av.VideoStream:
     rate, tick = film.timeline.rate, film.timeline.time_base
     video = movie.add_stream(encoding.encoder, rate, encoding.options, time_base=tick)
     assert isinstance(video, av.VideoStream)
     codec, pixels = video.cctx, av.VideoFormat(encoding.pixels)
-    is_subsampled = pixels.chroma_width(2) == 1
-    codec.width, codec.height = (side + side % 2 * is_subsampled for side in film.size)
+    codec.width, codec.height = _coded_size(film.size, encoding)
     codec.pix_fmt, codec.thread_type = encoding.pixels, "AUTO"
     codec.sample_aspect_ratio = film.pixel_aspect
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
@@ -85,12 +102,13 @@ def _add_video(movie: OutputContainer, film: Film, encoding: Encoding) -> av.Vid
     return video
 
 
-def _write_still(path: Path, picture: Picture, encoding: Encoding) -> None:
+def _still(picture: Picture, encoding: Encoding) -> bytes:
     if encoding.encoder == "jpeg":
         values = as_integers(picture, np.uint8)
         image = Image.fromarray(values[..., 0] if values.shape[2] == 1 else values)
-        image.save(path, "JPEG", quality=int(encoding.options["quality"]), subsampling="4:4:4")
-        return
+        quality = int(encoding.options["quality"])
+        image.save(file := io.BytesIO(), "JPEG", quality=quality, subsampling="4:4:4")
+        return file.getvalue()
     if encoding.form.unclipped:
         colors, alpha = light.decoded(as_floats(picture[..., :3])), as_floats(picture[..., 3:])
         picture = (
@@ -101,4 +119,4 @@ def _write_still(path: Path, picture: Picture, encoding: Encoding) -> None:
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, encoding.pixels
     encoder.time_base, encoder.options, encoder.thread_count = Fraction(1), {**encoding.options}, 1
-    path.write_bytes(b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None))))
+    return b"".join(map(bytes, encoder.encode(frame) + encoder.encode(None)))

@@ -100,7 +100,7 @@ def frame_of(picture: Picture, pixels: str) -> av.VideoFrame:
     return reformatter.reformat(frame, format=pixels, threads=1, **tags if is_yuv else {})
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)
 def _reformatter(thread: int, size: Size, pixels: str) -> VideoReformatter:
     """Setting one up costs as much as using it."""
     return VideoReformatter()

@@ -1,12 +1,14 @@
 """Decodes exactly the frames that are asked for."""
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 import av
 from av.container import InputContainer
 
+from vidstyle.crew import shared_out
 from vidstyle.errors import InputError
 from vidstyle.media.container import DECODER_LIMITS, damaged, opened
 from vidstyle.media.film import Film
@@ -14,22 +16,32 @@ from vidstyle.media.filters import filtered
 from vidstyle.media.frame import PLAIN, Form, Frame
 from vidstyle.media.pixels import BT709_MATRIX, UNTAGGED, Picture, has_alpha
 from vidstyle.media.stills import decode_still
+from vidstyle.streams import DECODING
 
 Pictures = Generator[Picture, None, None]
 
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop WebM's alpha
 
 
-def decode(film: Film, numbers: Iterable[int]) -> Generator[Frame, None, None]:
-    """The numbers must not fall."""
+def decode(film: Film, numbers: Sequence[int], threads: int = 1) -> Generator[Frame, None, None]:
+    """The numbers must not fall. Several threads pay only over a run of frames."""
     if film.stream is None:
-        yield from (Frame(film, _still(film, number)) for number in numbers)
+        stills = shared_out(DECODING, partial(_still, film), numbers)
+        yield from (Frame(film, one) for one in stills)
         return
     with opened(film.path) as container:
-        yield from (Frame(film, frame) for frame in _frames(film, container, numbers))
+        stream = container.streams[film.stream]
+        if threads > 1 and isinstance(stream, av.VideoStream):
+            stream.cctx.thread_type, stream.cctx.thread_count = "AUTO", threads
+        for at, frame in enumerate(_frames(film, container, numbers)):
+            # Threads swallow errors, so only a plain decoder can tell why a frame is missing.
+            if threads > 1 and _tick(frame) != film.timeline.ticks[numbers[at]]:
+                yield from decode(film, numbers[at:])
+                return
+            yield Frame(film, frame)
 
 
-def read(film: Film, numbers: Iterable[int], form: Form = PLAIN, halvings: int = 0) -> Pictures:
+def read(film: Film, numbers: Sequence[int], form: Form = PLAIN, halvings: int = 0) -> Pictures:
     yield from (frame.picture(form, halvings) for frame in decode(film, numbers))
 
 

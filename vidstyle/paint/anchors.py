@@ -11,6 +11,7 @@ from vidstyle.motion import LOST, Link, Tracked, identity_grid, resized
 from vidstyle.paint.network import NOISE_STRIDE
 from vidstyle.paint.noise import BLURS, SIDE
 from vidstyle.paint.relay import Relay
+from vidstyle.replay import replayed
 
 ANCHOR_LEG = 32
 HANDOVER = 0.5  # how long one place takes to change lanes, against how long all the rest take
@@ -35,31 +36,36 @@ class Anchors:
 
     def look_up(self, offsets: Tensor, weight: float) -> tuple[Tensor, Tensor]:
         """The noise and the marks for what `step` gave."""
-        height, width = offsets.shape[2:]
-        x, y = (offsets + identity_grid((height, width), offsets.device) + 1).unbind(1)
-        cells = torch.stack([x * (width / 2), y * (height / 2)], 3) - 0.5
-        places = cells.remainder(SIDE) * (2 / SIDE) - 1
-        noises = functional.grid_sample(
-            self.noise.expand(2, -1, -1, -1), places, align_corners=True
-        )
-        # Patches change lanes one after another. All at once would be a double exposure.
-        order = functional.grid_sample(self.noise[:, -1:], places[:1].flip(3), align_corners=True)
-        turn = torch.sigmoid(1.7 * order)  # about even over 0..1
-        second = ((weight * (1 + HANDOVER) - turn) / HANDOVER).clamp_(0, 1)
-        apart = (cells[0] - cells[1]).square().sum(2)
-        noise = torch.lerp(noises[:1], noises[1:], second) * _gain(second, apart, BLURS)
-        shares = torch.cat([1 - second, second]) * _gain(second, apart, (MARK_BLUR,))
-        marks = self._marks_at(offsets)
-        return noise, marks.mul_(resized(shares, marks.shape[2:])).sum(0, keepdim=True)
+        return _looked_up(self.noise, self.marks, offsets, float(weight))
 
-    def _marks_at(self, offsets: Tensor) -> Tensor:
-        size = tuple(side * NOISE_STRIDE for side in offsets.shape[2:])
-        places = resized(offsets, size).add_(identity_grid(size, offsets.device))
-        for axis in 0, 1:
-            places[:, axis] *= size[1 - axis] / self.marks.shape[3 - axis]
-        wrapped = places.sub_(places.mul(0.5).round_(), alpha=2).permute(0, 2, 3, 1)
-        sheets = self.marks.expand(2, -1, -1, -1)
-        return functional.grid_sample(sheets, wrapped, padding_mode="border", align_corners=False)
+
+@replayed
+def _looked_up(
+    noise: Tensor, marks: Tensor, offsets: Tensor, weight: float
+) -> tuple[Tensor, Tensor]:
+    height, width = offsets.shape[2:]
+    x, y = (offsets + identity_grid((height, width), offsets.device) + 1).unbind(1)
+    cells = torch.stack([x * (width / 2), y * (height / 2)], 3) - 0.5
+    places = cells.remainder(SIDE) * (2 / SIDE) - 1
+    noises = functional.grid_sample(noise.expand(2, -1, -1, -1), places, align_corners=True)
+    # Patches change lanes one after another. All at once would be a double exposure.
+    order = functional.grid_sample(noise[:, -1:], places[:1].flip(3), align_corners=True)
+    turn = torch.sigmoid(1.7 * order)  # about even over 0..1
+    second = ((weight * (1 + HANDOVER) - turn) / HANDOVER).clamp_(0, 1)
+    apart = (cells[0] - cells[1]).square().sum(2)
+    mixed = torch.lerp(noises[:1], noises[1:], second) * _gain(second, apart, BLURS)
+    shares = torch.cat([1 - second, second]) * _gain(second, apart, (MARK_BLUR,))
+    marks = _marks_at(marks, offsets)
+    return mixed, marks.mul_(resized(shares, marks.shape[2:])).sum(0, keepdim=True)
+
+
+def _marks_at(sheet: Tensor, offsets: Tensor) -> Tensor:
+    size = tuple(side * NOISE_STRIDE for side in offsets.shape[2:])
+    places = resized(offsets, size).add_(identity_grid(size, offsets.device))
+    for axis in 0, 1:
+        places[:, axis] *= size[1 - axis] / sheet.shape[3 - axis]
+    wrapped = places.sub_(places.mul(0.5).round_(), alpha=2).permute(0, 2, 3, 1)
+    return functional.grid_sample(sheet.expand(2, -1, -1, -1), wrapped, "bilinear", "border", False)
 
 
 def _gain(weight: Tensor, apart: Tensor, blurs: tuple[float, ...]) -> Tensor:
@@ -68,6 +74,7 @@ def _gain(weight: Tensor, apart: Tensor, blurs: tuple[float, ...]) -> Tensor:
     return (1 - 2 * weight * (1 - weight) * (1 - agreement)).rsqrt()
 
 
+@replayed
 def _carried(back: Link | None, offsets: Tensor) -> Tensor:
     assert back is not None
     size = offsets.shape[2:]

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidstyle.device import Device
 from vidstyle.motion import resized
 from vidstyle.paint.features import Features
 from vidstyle.paint.losses import (
@@ -20,6 +21,7 @@ from vidstyle.paint.losses import (
     rows_of,
     unlikeness,
 )
+from vidstyle.settings import Settings
 
 LEVELS, LEVEL_PACE = 3, 0.8  # of the pyramid that holds the change
 CONTENT_RANGE = 5  # the factor on its weight at either end of the balance
@@ -39,10 +41,16 @@ class Schedule:
 
 class Descent:
     def __init__(
-        self, features: Features, painting: Tensor, schedule: Schedule, balance: float, seed: int
+        self,
+        features: Features,
+        painting: Tensor,
+        schedule: Schedule,
+        settings: Settings,
+        device: Device,
     ) -> None:
-        self.features, self.painting, self.schedule, self.seed = features, painting, schedule, seed
-        self.content_weight = schedule.content * CONTENT_RANGE ** (1 - 2 * balance)
+        self.features, self.painting, self.schedule = features, painting, schedule
+        self.seed, self.device = settings.seed, device
+        self.content_weight = schedule.content * CONTENT_RANGE ** (1 - 2 * settings.balance)
         self.textures = {
             scale: [
                 Texture(rows_of(maps), memory=0, overshoot=1)
@@ -59,7 +67,7 @@ class Descent:
         optimizer = torch.optim.Adam(
             [{"params": [one]} for one in levels], betas=(0.6, 0.99), eps=1e-12
         )
-        palette = Palette(self.painting, np.random.default_rng(self.seed))
+        palette, random = Palette(self.painting), np.random.default_rng(self.seed)
         wanted: dict[int, list[Tensor]] = {}
 
         def picture() -> Tensor:
@@ -76,10 +84,11 @@ class Descent:
                 maps = self._maps(_shifted(content, turn), min(self.schedule.scales))
                 wanted[turn] = [maps[index] for index in CONTENT_MAPS]
             is_coarse = step < self.schedule.coarse_share * count
+            draw = palette.draw(painted[0, 0].numel(), random, self.device)
             loss = (
                 self._feature_loss(_shifted(painted, turn), wanted[turn], step, is_coarse)
                 + LIGHTNESS * lightness_error(painted, content)
-                + COLOR * palette.distance(painted, None)
+                + COLOR * palette.distance(painted, draw, None)
                 + OUT_OF_RANGE * (painted - painted.clamp(0, 1)).square().mean()
             )
             optimizer.zero_grad()

@@ -5,11 +5,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.device import scaled_bytes
+from vidstyle.replay import replayed
 
 SOFT_FROM = 1.3  # times the canvas's size, from which plain scaling looks soft
 STEEPNESS, HEIGHT, REPLACED = 1.8, 1.7, 1.2  # of an edge, in shares of the paint's fine detail
 
 
+@replayed
 def enlarged(paint: Tensor, pixels: Tensor) -> Tensor:
     """(1, 3, h, w) in 0..1 to the shape and type of `pixels`, which is (H, W, 3).
 

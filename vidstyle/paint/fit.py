@@ -12,11 +12,12 @@ from vidstyle import hub
 from vidstyle.device import Device
 from vidstyle.moments import Moments
 from vidstyle.paint.features import Features
-from vidstyle.paint.lesson import Lesson
+from vidstyle.paint.lesson import Exercise, Lesson
 from vidstyle.paint.network import PaintNetwork
 from vidstyle.paint.optimizer import Optimizer
 from vidstyle.paint.style import Style
 from vidstyle.progress import Progress, counted
+from vidstyle.replay import forget_graphs, replayed
 from vidstyle.settings import Settings
 
 RECIPE = 2  # raise this when a change to the fit should retire cached styles
@@ -46,7 +47,15 @@ def fit(
     network.to(device.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizer = Optimizer(network.parameters(), network.hidden_kernels(), device.precision)
     steps = STEPS[settings.effort]
-    for step in counted(range(steps), "Fitting the painting", steps, progress):
-        optimizer.step(lesson.loss(network), PACE * min((step + 1) / WARM_UP, 1 - step / steps))
+
+    @replayed
+    def learn(exercise: Exercise, rates: tuple[float, float]) -> None:
+        optimizer.step(lesson.loss(network, exercise), rates)
+
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+        for step in counted(range(steps), "Fitting the painting", steps, progress):
+            pace = PACE * min((step + 1) / WARM_UP, 1 - step / steps)
+            learn(lesson.exercise(), optimizer.next_rates(pace))
+    forget_graphs()
     weights = {name: one.half().cpu() for name, one in network.state_dict().items()}
     return Style(painting, weights, settings.seed, lesson.underpainting)

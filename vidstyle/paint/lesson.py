@@ -1,6 +1,7 @@
 """Sets a network crops to paint in the manner of one painting, and marks the result."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import cv2
@@ -9,12 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vidstyle.device import Device
+from vidstyle.device import Device, as_unit
 from vidstyle.moments import Moments
 from vidstyle.paint import noise
 from vidstyle.paint.features import Features
-from vidstyle.paint.losses import StyleLoss
+from vidstyle.paint.losses import ColorDraw, StyleLoss
 from vidstyle.paint.network import NOISE_STRIDE, STRIDE
+from vidstyle.paint.palette import matched
 from vidstyle.paint.scenes import Frame, Scenes
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
 
@@ -29,6 +31,20 @@ BUSY_SHARE = 0.12
 MIN_SCALE = 0.55
 
 
+@dataclass(frozen=True)
+class Exercise:
+    """All that chance decides in one step, so that the step itself can be replayed."""
+
+    is_busy: bool
+    pieces: Tensor  # (CROPS, PIECE, PIECE, 3) bytes
+    affines: Tensor  # that bring each to the palette
+    marks: Tensor
+    noise: Tensor  # for each crop, and then for the last one shifted
+    grain: Tensor
+    corners: Tensor  # (2, 2): the top and left of the shifted crop, and of the part that is scored
+    colors: ColorDraw
+
+
 class Lesson:
     def __init__(
         self,
@@ -40,42 +56,47 @@ class Lesson:
         balance: float,
     ) -> None:
         self.device, self.random = device, np.random.default_rng(seed)
-        self.scenes = Scenes(frames, Moments.of(painting), PIECE, device, self.random)
+        self.scenes = Scenes(frames, Moments.of(painting), PIECE, self.random)
         model = _at_stroke_scale(painting)
         self.underpainting = quilt(model, seed, 0.5 + balance)
-        self.marks = as_sheet(self.underpainting).to(device.place)
-        self.noise = noise.noise_sheet(seed).to(device.place)
+        self.marks = as_sheet(self.underpainting).numpy()[0]
+        self.noise = noise.noise_sheet(seed).numpy()[0]
         content = CONTENT * CONTENT_RANGE ** (1 - 2 * balance)
-        self.style_loss = StyleLoss(
-            features, device.upload(model[None]), SCORED, content, self.random
-        )
+        self.style_loss = StyleLoss(features, device.upload(model[None]), SCORED, content)
 
-    def loss(self, network: Callable[[Tensor, Tensor], Tensor]) -> Tensor:
-        """The last crop is painted twice, the second time shifted and grainy, and must agree."""
+    def exercise(self) -> Exercise:
         # A style must work on any film, so some steps see a busier, harder version of this one.
-        busy = self.random.random() < BUSY_SHARE
-        pieces = torch.cat([self.scenes.piece(busy) for _ in range(CROPS)])
-        pieces = underpainted(pieces, self._cuttings(self.marks, PIECE))
+        random, is_busy = self.random, self.random.random() < BUSY_SHARE
+        pieces, affines = zip(*(self.scenes.piece(is_busy) for _ in range(CROPS)), strict=True)
+        marks = self._cuttings(self.marks, PIECE)
         cells = self._cuttings(self.noise, PIECE // NOISE_STRIDE + 1)
-        down, right = self.random.integers(STRIDE, size=2).tolist()
-        crops = _cropped(pieces, cells, 0, 0), _cropped(pieces[-1:], cells[-1:], down, right)
-        pictures, noises = map(torch.cat, zip(*crops, strict=True))
-        grain = self.random.standard_normal((1, CROP, CROP, 1), np.float32) * GRAIN
-        pictures[-1:] += self.device.upload(grain)
-        with self.device.autocast():
-            painted = network(*map(self.device.for_network, (pictures, noises))).float()
-        inner = slice(BORDER, -BORDER)
-        first = painted[-2, :, down:, right:][:, inner, inner]
-        second = painted[-1, :, : CROP - down, : CROP - right][:, inner, inner]
+        shift = random.integers(STRIDE, size=2)
+        noises = np.concatenate([_noise_at(cells, 0, 0), _noise_at(cells[-1:], *shift.tolist())])
+        grain = random.standard_normal((CROP, CROP), np.float32) * GRAIN
         # Scoring at a random offset keeps the judge's own strides from printing a grid.
-        top, left = self.random.integers(BORDER - 4, BORDER + 4, 2).tolist()
-        scored = np.s_[:CROPS, :, top : top + SCORED, left : left + SCORED]
-        style = self.style_loss(painted[scored], pictures[scored], busy)
-        return style + STEADINESS * (first - second).abs().mean()
+        corners = np.stack([shift, random.integers(BORDER - 4, BORDER + 4, 2)])
+        arrays = np.stack(pieces), np.stack(affines), marks, noises, grain, corners
+        colors = self.style_loss.palette.draw(CROPS * SCORED**2, random, self.device)
+        return Exercise(is_busy, *map(self.device.send, arrays), colors)  # type: ignore[call-arg, arg-type]
 
-    def _cuttings(self, sheet: Tensor, side: int) -> Tensor:
-        corners = self.random.integers(sheet.shape[2] - side, size=(CROPS, 2)).tolist()
-        return torch.cat([sheet[:, :, y : y + side, x : x + side] for y, x in corners])
+    def loss(self, network: Callable[[Tensor, Tensor], Tensor], exercise: Exercise) -> Tensor:
+        """The last crop is painted twice, the second time shifted and grainy, and must agree."""
+        shift, corner = exercise.corners
+        pieces = matched(as_unit(exercise.pieces.permute(0, 3, 1, 2)), exercise.affines)
+        pieces = underpainted(pieces, exercise.marks)
+        shifted = _square(pieces[-1:], shift, CROP) + exercise.grain
+        pictures = torch.cat([pieces[:, :, :CROP, :CROP], shifted])
+        with self.device.autocast():
+            painted = network(*map(self.device.for_network, (pictures, exercise.noise))).float()
+        shared = slice(BORDER, BORDER + SCORED - STRIDE)
+        first = _square(painted[-2:-1], shift + BORDER, SCORED - STRIDE)
+        ours, theirs = (_square(one[:CROPS], corner, SCORED) for one in (painted, pictures))
+        style = self.style_loss(ours, theirs, exercise.colors, exercise.is_busy)
+        return style + STEADINESS * (first - painted[-1:, :, shared, shared]).abs().mean()
+
+    def _cuttings(self, sheet: NDArray[np.float32], side: int) -> NDArray[np.float32]:
+        corners = self.random.integers(sheet.shape[1] - side, size=(CROPS, 2)).tolist()
+        return np.stack([sheet[:, y : y + side, x : x + side] for y, x in corners])
 
 
 def _at_stroke_scale(painting: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -87,10 +108,17 @@ def _at_stroke_scale(painting: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.asarray(cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8)
 
 
-def _cropped(picture: Tensor, cells: Tensor, top: int, left: int) -> tuple[Tensor, Tensor]:
-    """Crop both at an offset in pixels, which for the noise falls between cells."""
+def _square(maps: Tensor, corner: Tensor, side: int) -> Tensor:
+    rows, columns = corner[:, None] + torch.arange(side, device=maps.device)
+    return maps.contiguous().index_select(2, rows).index_select(3, columns)
+
+
+def _noise_at(cells: NDArray[np.float32], top: int, left: int) -> NDArray[np.float32]:
+    """For a crop at an offset in pixels, which falls between cells."""
     for axis, offset in (2, top), (3, left):
         whole, part = divmod(offset, NOISE_STRIDE)
-        near, far = (cells.narrow(axis, whole + step, CROP // NOISE_STRIDE) for step in (0, 1))
-        picture, cells = picture.narrow(axis, offset, CROP), near.lerp(far, part / NOISE_STRIDE)
-    return picture, cells
+        near, far = (
+            cells.take(np.arange(CROP // NOISE_STRIDE) + whole + step, axis) for step in (0, 1)
+        )
+        cells = near + (far - near) * (part / NOISE_STRIDE)
+    return cells

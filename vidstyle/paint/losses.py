@@ -1,13 +1,14 @@
 """How far painted crops are from the painting's style and from their own content."""
 
-from collections import defaultdict, deque
 from collections.abc import Hashable
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidstyle.device import Device
 from vidstyle.paint.features import Features
 
 MEMORY = 0.5  # a small batch forced to match the whole painting turns gray, so average batches
@@ -19,6 +20,7 @@ OVERSHOOT = 1.1  # a network in doubt hedges toward low contrast
 CONTENT_MAPS = (3, 5)
 PAINTING_ROWS = 20000
 COLOR_SAMPLES, COLOR_DIRECTIONS, COLOR_BATCHES = 512, 12, 3
+COLOR_STRIDE = 4
 
 
 def rows_of(maps: Tensor) -> Tensor:
@@ -75,11 +77,13 @@ class Texture:
     def distance(self, maps: Tensor, kind: Hashable) -> Tensor:
         centered = _softened(rows_of(maps)) - self.center.to(maps.dtype)
         gram, mean = self._scaled_moments(centered)
-        if seen := self.seen.get(kind):
-            # The value is the running average's; the gradient is the whole of this batch's.
-            gram = gram + self.memory * (seen[0] - gram.detach())
-            mean = mean + self.memory * (seen[1] - mean.detach())
-        self.seen[kind] = gram.detach(), mean.detach()
+        if kind not in self.seen:
+            self.seen[kind] = gram.detach().clone(), mean.detach().clone()
+        # The value is the running average's; the gradient is the whole of this batch's.
+        gram, mean = (
+            new - new.detach() + old.lerp_(new.detach(), 1 - self.memory)
+            for old, new in zip(self.seen[kind], (gram, mean), strict=True)
+        )
         gap = (gram - self.gram).norm() / self.size + MEAN_WEIGHT * mean.norm() / self.spread
         if self.evenness:
             crops = centered.unflatten(0, (len(maps), -1)).mean(1) * self.scale / self.spread
@@ -87,43 +91,52 @@ class Texture:
         return gap
 
 
+@dataclass(frozen=True)
+class ColorDraw:
+    """What chance decides in one comparison of palettes."""
+
+    directions: Tensor  # (COLOR_DIRECTIONS, 3)
+    ours: Tensor  # numbers of pixels
+    theirs: Tensor
+
+
 class Palette:
     """The sliced Wasserstein distance of the last few batches' colors from the painting's."""
 
-    def __init__(self, painting: Tensor, random: np.random.Generator) -> None:
-        self.colors, self.random = rows_of(painting), random
-        self.seen: dict[Hashable, deque[Tensor]] = defaultdict(lambda: deque(maxlen=COLOR_BATCHES))
+    def __init__(self, painting: Tensor) -> None:
+        self.colors = rows_of(painting)
+        self.seen: dict[Hashable, Tensor] = {}
 
-    def _sample(self, colors: Tensor, count: int) -> Tensor:
-        chosen = torch.from_numpy(self.random.integers(len(colors), size=count))
-        return colors[chosen.to(colors.device)]
+    def draw(self, pixels: int, random: np.random.Generator, device: Device) -> ColorDraw:
+        """For a batch with this many pixels."""
+        directions = random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
+        directions -= directions.mean(1, keepdims=True) / 2  # or lightness would drown hue
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        # No pixel comes twice, as a GPU would add its gradients up in no fixed order.
+        ours = random.choice(pixels // COLOR_STRIDE**2, COLOR_SAMPLES, replace=False)
+        theirs = random.integers(len(self.colors), size=(1 + COLOR_BATCHES) * COLOR_SAMPLES)
+        return ColorDraw(device.send(directions), device.send(ours), device.send(theirs))
 
-    def distance(self, painted: Tensor, kind: Hashable) -> Tensor:
-        drawn = self.random.standard_normal((COLOR_DIRECTIONS, 3), np.float32)
-        drawn -= drawn.mean(1, keepdims=True) / 2  # lightness varies most, and would drown hue
-        directions = functional.normalize(torch.from_numpy(drawn), dim=1).to(painted.device)
-        batch = self._sample(rows_of(painted[:, :, ::4, ::4]), COLOR_SAMPLES)
-        pool = torch.cat([batch, *self.seen[kind]])
-        self.seen[kind].append(batch.detach())
+    def distance(self, painted: Tensor, draw: ColorDraw, kind: Hashable) -> Tensor:
+        batch = rows_of(painted[:, :, ::COLOR_STRIDE, ::COLOR_STRIDE]).index_select(0, draw.ours)
+        if kind not in self.seen:
+            self.seen[kind] = batch.detach().repeat(COLOR_BATCHES, 1)
+        pool = torch.cat([batch, self.seen[kind]])
+        self.seen[kind].copy_(pool.detach()[:-COLOR_SAMPLES])
         ours, theirs = (
-            (directions @ colors.T).sort().values
-            for colors in (pool, self._sample(self.colors, len(pool)))
+            (draw.directions @ colors.T).sort().values
+            for colors in (pool, self.colors.index_select(0, draw.theirs))
         )
         return (ours - theirs).abs().sum(1).mean() / COLOR_SAMPLES
 
 
 class StyleLoss:
     def __init__(
-        self,
-        features: Features,
-        painting: Tensor,
-        side: int,
-        content_weight: float,
-        random: np.random.Generator,
+        self, features: Features, painting: Tensor, side: int, content_weight: float
     ) -> None:
         """`painting` is (1, 3, H, W) RGB in 0..1. The crops to be scored are `side` wide."""
         self.features, self.content_weight = features, content_weight
-        self.palette = Palette(painting, random)
+        self.palette = Palette(painting)
         # Deep features of a small crop feel its border, so the painting is seen in such crops too.
         tiles, shares = _tiled(painting, side)
         self.textures = [
@@ -131,7 +144,7 @@ class StyleLoss:
             for maps, evenness in zip(self.features(tiles), EVENNESS, strict=True)
         ]
 
-    def __call__(self, painted: Tensor, content: Tensor, kind: Hashable) -> Tensor:
+    def __call__(self, painted: Tensor, content: Tensor, draw: ColorDraw, kind: Hashable) -> Tensor:
         """Each kind of batch must match the painting by itself."""
         ours = self.features(painted)
         terms = zip(MAP_WEIGHTS, self.textures, ours, strict=True)
@@ -143,7 +156,7 @@ class StyleLoss:
             style / sum(MAP_WEIGHTS)
             + self.content_weight * drift / len(CONTENT_MAPS)
             + LIGHTNESS * lightness_error(painted, content)
-            + COLOR * self.palette.distance(painted, kind)
+            + COLOR * self.palette.distance(painted, draw, kind)
         )
 
 

@@ -21,6 +21,7 @@ from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, underpainted
+from vidstyle.replay import replayed
 from vidstyle.settings import Settings
 
 PAINT_LEG = 8
@@ -62,8 +63,7 @@ class NetworkPainter:
         for frame, fresh in self._fresh(frames, mattes, self.paints(wanted), scene):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
-                steady = torch.lerp(lanes[:1], lanes[1:], weight)
-                yield as_crisp(steady, fresh).mul_(fade(frame.view))
+                yield _steadied(lanes, weight, fresh, frame.view)
 
     def _fresh(
         self,
@@ -79,9 +79,10 @@ class NetworkPainter:
         jobs = _jobs(Anchors(self.noise, marks), frames, mattes, painted)
         for (frame, skipped), fresh in self.device.in_batches(partial(self._paint, affine), jobs):
             if skipped:
-                yield skipped, _borrowed(skipped, frame, fresh, affine)
+                yield skipped, _borrowed(skipped.forth, (skipped.view, frame.view), fresh, affine)
             yield frame, fresh
 
+    @replayed
     def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
         pictures = underpainted(matched(views, affine), marks)
         padded = (
@@ -112,18 +113,25 @@ def _jobs(
             skipped = None
 
 
-def _borrowed(frame: Tracked, after: Tracked, paint: Tensor, affine: Tensor) -> Tensor:
+@replayed
+def _borrowed(
+    forth: Link | None, views: tuple[Tensor, Tensor], paint: Tensor, affine: Tensor
+) -> Tensor:
     """Where the flow is lost, the picture's own change keeps a small fast thing in its place."""
-    assert frame.forth is not None
+    assert forth is not None
     # It is blurred, or it would show as specks of photograph.
-    own, next_one = (
-        matched(pooled(one.view[:, :, ::2, ::2].contiguous(), 2), affine) for one in (frame, after)
-    )
-    doubt = (1 - resized(frame.forth.trust, own.shape[2:])).square_()
-    change = local_means((own - frame.forth.pull(next_one)).mul_(doubt))
-    return frame.forth.pull_sharply(paint).add_(resized(change, paint.shape[2:]))
+    own, after = (matched(pooled(one[:, :, ::2, ::2].contiguous(), 2), affine) for one in views)
+    doubt = (1 - resized(forth.trust, own.shape[2:])).square_()
+    change = local_means((own - forth.pull(after)).mul_(doubt))
+    return forth.pull_sharply(paint).add_(resized(change, paint.shape[2:]))
 
 
+@replayed
+def _steadied(lanes: Tensor, weight: float, fresh: Tensor, view: Tensor) -> Tensor:
+    return as_crisp(torch.lerp(lanes[:1], lanes[1:], weight), fresh).mul_(fade(view))
+
+
+@replayed
 def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     assert back is not None
     unchanged = back.trust**32 * (back.shift[:, :1].abs() + back.shift[:, 1:].abs() == 0)

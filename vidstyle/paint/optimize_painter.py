@@ -60,7 +60,7 @@ class _Optimizing:
             cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8
         )
         self.descent = Descent(
-            features, device.upload(self.model[None]), schedule, settings.balance, settings.seed
+            features, device.upload(self.model[None]), schedule, settings, device
         )
 
     def _content(self, view: Tensor, matte: Tensor | None, scene: Scene) -> Tensor:

@@ -34,34 +34,35 @@ class Optimizer:
         self.groups = [[one for one in hidden if one.shape == shape] for shape in shapes]
         self.velocities = [group[0].new_zeros(len(group), *group[0].shape) for group in self.groups]
 
-    def step(self, loss: Tensor, pace: float) -> None:
-        """Descend on `loss`, at `pace` times the full learning rates."""
-        loss.backward()
+    def next_rates(self, pace: float) -> tuple[float, float]:
+        """Muon's and Adam's, at `pace` times the full ones. Adam's makes up for its cold start."""
+        self.steps += 1
+        unbiased = (1 - POWER_MEMORY**self.steps) ** 0.5 / (1 - MOMENTUM**self.steps)
+        return MUON_RATE * pace, ADAM_RATE * pace * unbiased
+
+    def step(self, loss: Tensor, rates: tuple[float, float]) -> None:
+        groups = [self.others, *self.groups]
+        parameters = [one for group in groups for one in group]
+        found = iter(torch.autograd.grad(loss, parameters, materialize_grads=True))
+        others, *kernels = ([next(found) for _ in group] for group in groups)
         with torch.no_grad():
-            flat = torch.cat([_taken_gradient(one).flatten() for one in self.others])
-            stacks = [torch.stack([_taken_gradient(one) for one in group]) for group in self.groups]
+            flat = torch.cat([one.flatten() for one in others])
+            stacks = [torch.stack(group) for group in kernels]
             clip = 1 / torch.stack([one.norm() for one in (flat, *stacks)]).norm().clamp(min=1)
-            self._adam(flat * clip, ADAM_RATE * pace)
             for group, velocity, stack in zip(self.groups, self.velocities, stacks, strict=True):
-                self._muon(group, velocity, stack.mul_(clip), MUON_RATE * pace)
+                self._muon(group, velocity, stack.mul_(clip), rates[0])
+            self._adam(flat * clip, rates[1])
 
     def _adam(self, gradient: Tensor, rate: float) -> None:
-        self.steps += 1
-        mean = self.mean.lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**self.steps)
-        power = self.power.lerp_(gradient.square(), 1 - POWER_MEMORY) / (
-            1 - POWER_MEMORY**self.steps
-        )
-        updates = (mean / (power.sqrt() + 1e-8)).split(self.sizes)
+        mean = self.mean.lerp_(gradient, 1 - MOMENTUM)
+        power = self.power.lerp_(gradient.square(), 1 - POWER_MEMORY)
+        updates = (rate * mean / (power.sqrt() + 1e-8)).split(self.sizes)
         for parameter, update in zip(self.others, updates, strict=True):
-            parameter.sub_(update.view(parameter.shape), alpha=rate)
+            parameter.sub_(update.view(parameter.shape))
 
     def _muon(self, kernels: list[Tensor], velocity: Tensor, gradient: Tensor, rate: float) -> None:
         velocity.mul_(MOMENTUM).add_(gradient)
         ahead = gradient.add_(velocity, alpha=MOMENTUM).flatten(2).to(self.precision)
-        for kernel, update in zip(kernels, _orthogonalized(ahead), strict=True):
-            kernel.mul_(1 - DECAY * rate).sub_(update.view(kernel.shape), alpha=rate)
-
-
-def _taken_gradient(parameter: Tensor) -> Tensor:
-    gradient, parameter.grad = parameter.grad, None
-    return torch.zeros_like(parameter) if gradient is None else gradient
+        kept = 1 - DECAY * rate
+        for kernel, update in zip(kernels, rate * _orthogonalized(ahead).float(), strict=True):
+            kernel.mul_(kept).sub_(update.view(kernel.shape))

@@ -21,7 +21,7 @@ def matching(source: Moments, target: Moments) -> Tensor:
 
 
 def matched(pictures: Tensor, affine: Tensor) -> Tensor:
-    colors = torch.baddbmm(
-        affine[:, 3:], affine[:, :3].expand(len(pictures), 3, 3), pictures.flatten(2)
-    )
+    """`affine` is one map, or one for each picture."""
+    matrices = affine[..., :3].expand(len(pictures), 3, 3)
+    colors = torch.baddbmm(affine[..., 3:], matrices, pictures.flatten(2))
     return colors.clamp_(-0.1, 1.1).unflatten(2, pictures.shape[2:])

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from torch import Tensor
 
-from vidstyle.device import Device
 from vidstyle.moments import Moments
-from vidstyle.paint.palette import matched, matching
+from vidstyle.paint.palette import matching
 
 GRADES = 16  # of lightness, of detail within each of those, and of warmth within each of those
 # Steps that never repeat and never bunch, through the three at once.
@@ -24,28 +22,22 @@ class Scenes:
     """With pieces drawn at random, a fit would take on the tone of its last few batches."""
 
     def __init__(
-        self,
-        frames: Sequence[Frame],
-        palette: Moments,
-        side: int,
-        device: Device,
-        random: np.random.Generator,
+        self, frames: Sequence[Frame], palette: Moments, side: int, random: np.random.Generator
     ) -> None:
-        self.side, self.device, self.random = side, device, random
-        affines = [matching(colors, palette) for _, colors in frames]
+        self.side, self.random = side, random
         self.pictures = [picture for picture, _ in frames]
-        self.affines = [one.to(device.place) for one in affines]
+        self.affines = [matching(colors, palette).numpy() for _, colors in frames]
         count, places, traits = -(-(GRADES**3) // len(frames)), [], []
-        for number, (picture, affine) in enumerate(zip(self.pictures, affines, strict=True)):
-            found = _traits(picture, affine.numpy(), side)
+        for number, (picture, affine) in enumerate(zip(self.pictures, self.affines, strict=True)):
+            found = _traits(picture, affine, side)
             rows, columns = random.integers(found.shape[:2], size=(count, 2)).T
             places.append(np.c_[np.full(count, number), columns, rows])
             traits.append(found[rows, columns])
         self.places = np.concatenate(places)[_graded(np.concatenate(traits), random)]
         self.dealt = {False: 0, True: 0}
 
-    def piece(self, busy: bool) -> Tensor:
-        """(1, 3, side, side) in the palette's colors. A busy one is harder than the film."""
+    def piece(self, busy: bool) -> tuple[cv2.typing.MatLike, NDArray[np.float32]]:
+        """RGB bytes, and their map to the palette's colors. A busy one is harder than the film."""
         self.dealt[busy] += 1
         number, *cell = self.places[tuple((self.dealt[busy] * STEPS % 1 * GRADES).astype(int))]
         step = self.random.uniform(1, MAX_ZOOM_OUT) if busy else 1
@@ -62,7 +54,7 @@ class Scenes:
             )
             specks = self.random.standard_normal(piece.shape, np.float32) * edge * SPECKS
             piece = np.clip(piece + specks, 0, 255).astype(np.uint8)
-        return matched(self.device.upload(piece[None]), self.affines[number])
+        return piece, self.affines[number]
 
 
 def _traits(

@@ -7,25 +7,32 @@ from torch import Tensor
 from vidstyle.color.table import Table
 from vidstyle.device import as_unit, in_type_of
 from vidstyle.matte.cutout import Cutout
+from vidstyle.replay import replayed
 
 
 def blend(
     pixels: Tensor, paint: Tensor, cutout: Cutout | None, table: Table | None, strength: float
 ) -> Tensor:
-    """`pixels` and `paint` are (H, W, 3) of one type. The paint is drawn over."""
-    if cutout and table:
-        recolored = replace(cutout, colors=table.apply(cutout.colors))
-        overlaid(paint, recolored, table.apply(pixels[cutout.box]))
-    elif cutout:
-        overlaid(paint, cutout, pixels[cutout.box])
+    """`pixels` and `paint` are (H, W, 3) of one type. The paint may be drawn over."""
+    paint = _with_subject(pixels, paint, cutout, table) if cutout else paint
     if strength < 1:
         return in_type_of(pixels, as_unit(pixels).lerp(as_unit(paint), strength))
     return paint
 
 
+@replayed
+def _with_subject(pixels: Tensor, paint: Tensor, cutout: Cutout, table: Table | None) -> Tensor:
+    if table:
+        recolored = replace(cutout, colors=table.apply(cutout.colors))
+        overlaid(paint, recolored, table.apply(pixels[cutout.box]))
+    else:
+        overlaid(paint, cutout, pixels[cutout.box])
+    return paint
+
+
 def overlaid(picture: Tensor, cutout: Cutout, inside: Tensor) -> None:
     """Draw `inside`, which fills the cutout's box. Only the rim is mixed, as floats are costly."""
-    part, shares = picture[cutout.box], as_unit(cutout.alpha[cutout.rim])[:, None]
+    part, shares = picture[cutout.box], as_unit(cutout.alpha[cutout.rim])[..., None]
     mixed = as_unit(part[cutout.rim]).lerp(as_unit(cutout.colors), shares)
     part[:] = inside.where(cutout.alpha[..., None] == 255, part)
     part[cutout.rim] = in_type_of(picture, mixed)

@@ -5,13 +5,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import cv2
+from torch import Tensor
+
+from vidstyle.crew import hands, shared_out
+from vidstyle.device import as_unit
+from vidstyle.flow import FLOW_AREA, fields_between
 from vidstyle.media.frame import Frame
-from vidstyle.media.pixels import Picture, Size
+from vidstyle.media.pixels import Size
 from vidstyle.media.reader import decode
-from vidstyle.motion import FLOW_AREA, LOST, Field, Link, Tracked, Tracker
+from vidstyle.motion import LOST, Link, Tracked
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
-from vidstyle.streams import Worker, fork
+from vidstyle.streams import DECODING, Worker, fork, with_neighbors
 from vidstyle.timeline import overlap
 
 DEPTH = 12  # frames that a stage may run ahead, since the matte works in bursts
@@ -23,9 +29,11 @@ Item = TypeVar("Item")
 class _Decoded:
     index: int
     frame: Frame | None  # not kept for a lead-in
-    views: dict[Size, Picture]
-    back: Field | None = None
-    forth: Field | None = None
+    views: dict[Size, Tensor]  # (1, 3, H, W) bytes
+    gray: cv2.typing.MatLike | None  # for the flow
+    back: Link | None = None
+    forth: Link | None = None
+    lost: float = 1.0
 
 
 class Feed(ExitStack):
@@ -66,31 +74,29 @@ class Feed(ExitStack):
         yield from self.results[stage]
 
     def _tracked(self, branch: int, size: Size) -> Iterator[Tracked]:
-        upload = self.machine.device.upload
-
-        def link(field: Field | None) -> Link | None:
-            return None if field is None else Link(*upload(field[None]).contiguous().split(2, 1))
-
         for one in self.branches[branch]:
-            lost = 1.0 if one.forth is None else float((one.forth[::4, ::4, 2] < LOST).mean())
-            view = upload(one.views[size][None])
-            yield Tracked(one.index, view, link(one.back), link(one.forth), lost)
+            yield Tracked(one.index, as_unit(one.views[size]), one.back, one.forth, one.lost)
 
     def _decode(self, span: range) -> Generator[_Decoded, None, None]:
-        window, tracker, held = self.source.window, Tracker(), None
-        frames = decode(self.source.film, self.shot[span.start : span.stop])
-        for index, frame in zip(span, frames, strict=True):
-            sizes = {size for ordered, size in self.orders if index in ordered}
-            views = {size: window.view(frame, size) for size in sizes}
-            decoded = _Decoded(index, frame if index in self.wanted else None, views)
-            if (
-                self.tracks
-                and (fields := tracker.step(window.view(frame, window.scaled(FLOW_AREA))))
-                and held
-            ):
-                decoded.back, held.forth = fields
-            if held:
-                yield held
-            held = decoded
-        if held:
-            yield held
+        frames = decode(self.source.film, self.shot[span.start : span.stop], hands())
+        viewed = shared_out(DECODING, self._viewed, zip(span, frames, strict=True))
+        yield from shared_out(DECODING, self._linked, with_neighbors(viewed))
+
+    def _viewed(self, numbered: tuple[int, Frame]) -> _Decoded:
+        (index, frame), window, gray = numbered, self.source.window, None
+        views = {
+            size: self.machine.device.send(window.view(frame, size)[None]).permute(0, 3, 1, 2)
+            for size in {size for ordered, size in self.orders if index in ordered}
+        }
+        if self.tracks:
+            gray = cv2.cvtColor(window.view(frame, window.scaled(FLOW_AREA)), cv2.COLOR_RGB2GRAY)
+        return _Decoded(index, frame if index in self.wanted else None, views, gray)
+
+    def _linked(self, three: tuple[_Decoded | None, _Decoded, _Decoded | None]) -> _Decoded:
+        _, one, after = three
+        if after and one.gray is not None and after.gray is not None:
+            fields = fields_between(one.gray, after.gray)
+            sent = self.machine.device.send(fields).split(1)
+            after.back, one.forth = (Link(*field.split(2, 1)) for field in sent)
+            one.lost = float((fields[1, 2, ::4, ::4] < LOST).mean())
+        return one

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from vidstyle.cache import digest
-from vidstyle.device import choose
+from vidstyle.device import choose, memory_checked
 from vidstyle.media.pixels import Picture
 from vidstyle.paint import fit
 from vidstyle.paint.style import Style
@@ -33,6 +33,7 @@ def fitted(
 ) -> bytes:
     """The content of a .vstyle file."""
 
+    @memory_checked()
     def run() -> bytes:
         chosen = [sources[at] for at in spread(range(len(sources)), MAX_SAMPLES)]
         share = MAX_SAMPLES // len(chosen)

@@ -9,7 +9,7 @@ from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.paint.features import Features
 from vidstyle.settings import Settings
-from vidstyle.streams import Worker
+from vidstyle.streams import DECODING, MATTES, PAINT, Worker
 
 _load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks share one load
 
@@ -18,9 +18,9 @@ _load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks sh
 class Machine:
     device: Device
     models: Path | None = None
-    decoding: Worker = field(default_factory=lambda: Worker("Decoding and flow"))
-    matting: Worker = field(default_factory=lambda: Worker("Mattes"))
-    painting: Worker = field(default_factory=lambda: Worker("Paint"))
+    decoding: Worker = field(default_factory=lambda: Worker(DECODING))
+    matting: Worker = field(default_factory=lambda: Worker(MATTES))
+    painting: Worker = field(default_factory=lambda: Worker(PAINT))
 
     @classmethod
     def start(cls, settings: Settings) -> "Machine":

@@ -69,7 +69,7 @@ def _measure(
     plan: Plan, film_colors: Moments, settings: Settings, shots: Sequence[Shot]
 ) -> list[Shot]:
     machine, size = Machine.start(settings), plan.source.window.scaled(VIEW_AREA, CELL)
-    views = plan.source.views(chain.from_iterable(map(sample_frames, shots)), size)
+    views = plan.source.views([at for shot in shots for at in sample_frames(shot)], size)
     results = []
     for shot in shots:
         samples, kept = np.stack(list(islice(views, len(sample_frames(shot))))), b""

@@ -40,7 +40,9 @@ def shots_of(request: Request, source: Source, frames: range, shop: Workshop) ->
 
 
 def _for_painting(plan: Plan, colors: Moments, request: Request, shop: Workshop) -> Plan:
+    from vidstyle.device import memory_checked
     from vidstyle.pipeline.fitting import with_styles
     from vidstyle.pipeline.measuring import measured
 
-    return with_styles(measured(plan, colors, request.settings, shop), request, shop)
+    with memory_checked():
+        return with_styles(measured(plan, colors, request.settings, shop), request, shop)

@@ -1,6 +1,7 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from threading import Event
 from typing import NamedTuple
@@ -39,14 +40,17 @@ def render(
     plan: Plan, frames: range, wish: Wish, settings: Settings
 ) -> Generator[Rendered, None, None]:
     """`frames` must lie in the plan's shots. `settings` are the machine's."""
-    studio = None
-    for shot in plan.shots:
-        if not (wanted := overlap(shot.frames, frames)):
-            continue
-        if wish.picture and not (shot.style or wish.matte):
-            yield from map(Rendered, read(plan.source.film, wanted, wish.picture, wish.halvings))
-            continue
-        from vidstyle.pipeline.studio import Studio  # passing pictures through needs no torch
+    with ExitStack() as stack:
+        studio = None
+        for shot in plan.shots:
+            if not (wanted := overlap(shot.frames, frames)):
+                continue
+            if wish.picture and not (shot.style or wish.matte):
+                pictures = read(plan.source.film, wanted, wish.picture, wish.halvings)
+                yield from map(Rendered, pictures)
+                continue
+            from vidstyle.pipeline.studio import Studio  # passing pictures through needs no torch
 
-        studio = studio or Studio(plan, wish, settings)
-        yield from studio.render(shot, range(wanted.start - shot.start, wanted.stop - shot.start))
+            studio = studio or stack.enter_context(closing(Studio(plan, wish, settings)))
+            own = range(wanted.start - shot.start, wanted.stop - shot.start)
+            yield from studio.render(shot, own)

@@ -2,7 +2,7 @@
 
 import json
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -54,7 +54,7 @@ class Source:
             list(self.views(_sample_numbers(self.film), self.window.scaled(CANVAS_AREA)))
         )
 
-    def views(self, numbers: Iterable[int], size: Size) -> Iterator[Picture]:
+    def views(self, numbers: Sequence[int], size: Size) -> Iterator[Picture]:
         return (self.window.view(frame, size, alone=True) for frame in decode(self.film, numbers))
 
 

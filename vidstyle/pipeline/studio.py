@@ -1,7 +1,7 @@
 """Runs the stages over one shot: matte, paint, color and blend."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
@@ -12,7 +12,9 @@ from torch import Tensor
 
 from vidstyle.color.space import ranked
 from vidstyle.color.table import Table, ranking_of
-from vidstyle.matte.cutout import Cutout
+from vidstyle.crew import shared_out
+from vidstyle.device import memory_checked
+from vidstyle.errors import DeviceError
 from vidstyle.matte.matter import VIEW_AREA, Matter
 from vidstyle.matte.regions import CELL
 from vidstyle.media.frame import PLAIN, Frame
@@ -28,8 +30,9 @@ from vidstyle.pipeline.painters import painter_from
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.render import Rendered, Wish
 from vidstyle.pipeline.subjects import Subject, supplied
+from vidstyle.replay import forget_graphs
 from vidstyle.settings import CANVAS_AREA, Settings
-from vidstyle.streams import fork
+from vidstyle.streams import BLENDING, fork
 from vidstyle.timeline import overlap
 
 GRADE_SHARE = 0.5  # of the canvas: a grade takes its detail from the full-size pixels
@@ -44,6 +47,15 @@ class _Coat:
     region: Subject | None
 
 
+@dataclass(frozen=True)
+class _Blended:
+    """A source picture, with what the device is sending back for its window."""
+
+    picture: Picture
+    results: Sequence[Callable[[], Picture]]  # after any snapshots
+    matte: Callable[[], Picture] | None
+
+
 class Studio:
     def __init__(self, plan: Plan, wish: Wish, settings: Settings) -> None:
         self.plan, self.wish, self.machine = plan, wish, Machine.start(settings)
@@ -52,9 +64,28 @@ class Studio:
         )
         self.palette = lru_cache(2)(lambda key, own: ranked(self.painter(key, own).painting))
 
-    @torch.inference_mode()
     def render(self, shot: Shot, wanted: range) -> Generator[Rendered, None, None]:
-        """Frames are counted from the start of the shot."""
+        """Frames count from the start of the shot. Short of memory, it goes on with less."""
+        while wanted:
+            try:
+                with memory_checked(), closing(self._render(shot, wanted)) as frames:
+                    for frame in frames:
+                        wanted = wanted[1:]
+                        yield frame
+                return
+            except DeviceError:
+                if (device := self.machine.device).batch_size == 1:
+                    raise
+            self.close()
+            smaller = replace(device, batch_size=device.batch_size // 2)
+            self.machine = replace(self.machine, device=smaller)
+
+    def close(self) -> None:
+        self.painter.cache_clear()
+        forget_graphs()
+
+    @torch.inference_mode()
+    def _render(self, shot: Shot, wanted: range) -> Generator[Rendered, None, None]:
         settings, whole = shot.settings, range(len(shot.frames))
         painter = self.painter(shot.style, settings) if shot.style and self.wish.picture else None
         # A subject that is painted keeps its outline, and a photograph has no strokes to trace one.
@@ -76,10 +107,15 @@ class Studio:
                     regions = self._subjects(shot.region(layer), wanted, feed)
                     other = self.painter(layer.style, settings)
                     coats.append(self._coats(other, shot, wanted, feed, None, regions))
-            # Frames come last: asking for one first would hold a lead-in's views all at once.
-            frames = feed.start()
-            for _, *own, subject, frame in zip(wanted, *coats, subjects, frames, strict=False):
-                yield self._finished(shot, frame, subject, own, table)
+            pictures = shared_out(BLENDING, self._opened, feed.start())
+            # Pictures come last: asking for one first would hold a lead-in's views all at once.
+            begun = (
+                self._blended(shot, picture, pixels, subject, own, table)
+                for _, *own, subject, (picture, pixels) in zip(
+                    wanted, *coats, subjects, pictures, strict=False
+                )
+            )
+            yield from shared_out(BLENDING, self._finished, begun)
 
     def _table(self, shot: Shot) -> Table | None:
         if not shot.subject_colors:
@@ -129,41 +165,44 @@ class Studio:
         found = feed.later(self.machine.matting, matter.run(views, frames))
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
 
-    def _finished(
+    def _opened(self, frame: Frame) -> tuple[Picture, Tensor]:
+        """The whole picture, and the RGB inside its window."""
+        picture = frame.picture(self.wish.picture or PLAIN, self.wish.halvings)
+        return picture, self.machine.device.send(self._window_of(picture)[..., :3])
+
+    def _blended(
         self,
         shot: Shot,
-        frame: Frame,
+        picture: Picture,
+        pixels: Tensor,
         subject: Subject | None,
         coats: Sequence[_Coat],
         table: Table | None,
-    ) -> Rendered:
-        wish, window, gray = self.wish, self.plan.source.window, None
-        picture = frame.picture(wish.picture or PLAIN, wish.halvings)
-        pixels = torch.from_numpy(window.crop(picture, wish.halvings)[..., :3]).to(
-            self.machine.device.place
-        )
-        cutout = subject.cutout(pixels) if subject else None
-        if wish.matte:
-            gray = np.zeros((*picture.shape[:2], 1), np.uint8)
-            if cutout:
-                window.crop(gray, wish.halvings)[..., 0] = (
-                    cutout.whole(pixels.shape[:2]).cpu().numpy()
-                )
-        if not coats:
-            return Rendered(picture if wish.picture else None, gray)
-        kept, count = cutout if shot.keeps_subject else None, len(coats[0].paint)
-        pictures = [*(picture.copy() for _ in range(count - 1)), picture]
-        for at, one in enumerate(pictures):
-            self._draw(
-                one, blend(pixels, _painted(coats, at, pixels), kept, table, shot.settings.strength)
-            )
-        return Rendered(picture, gray, tuple(pictures[:-1]))
+    ) -> _Blended:
+        fetch, cutout = self.machine.device.fetch, subject.cutout(pixels) if subject else None
+        kept = cutout if shot.keeps_subject else None
+        results = [
+            fetch(blend(pixels, _painted(coats, at, pixels), kept, table, shot.settings.strength))
+            for at in range(len(coats[0].paint) if coats else 0)
+        ]
+        matte = fetch(cutout.whole(pixels.shape[:2])) if cutout and self.wish.matte else None
+        return _Blended(picture, results, matte)
 
-    def _draw(self, picture: Picture, result: Tensor) -> None:
-        part = self.plan.source.window.crop(picture, self.wish.halvings)
-        # What is transparent is left alone: in a premultiplied format, paint there would glow.
-        shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
-        np.copyto(part[..., :3], result.cpu().numpy(), where=shown)
+    def _finished(self, blended: _Blended) -> Rendered:
+        picture = blended.picture
+        gray = np.zeros((*picture.shape[:2], 1), np.uint8) if self.wish.matte else None
+        if gray is not None and blended.matte:
+            self._window_of(gray)[..., 0] = blended.matte()
+        snapshots = [picture.copy() for _ in blended.results[1:]]
+        for one, result in zip([*snapshots, picture], blended.results, strict=False):
+            part = self._window_of(one)
+            # What is transparent is left alone: in a premultiplied format, paint there would glow.
+            shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
+            np.copyto(part[..., :3], result(), where=shown)
+        return Rendered(picture if self.wish.picture else None, gray, tuple(snapshots))
+
+    def _window_of(self, picture: Picture) -> Picture:
+        return self.plan.source.window.crop(picture, self.wish.halvings)
 
 
 @torch.inference_mode()
@@ -179,5 +218,5 @@ def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:
     for layer in layers:
         if layer.region and (cutout := layer.region.cutout(pixels)):
             paint = layer.painter.developed(layer.paint[snapshot, None], pixels)[cutout.box]
-            overlaid(result, Cutout(cutout.box, cutout.alpha, cutout.rim, paint[cutout.rim]), paint)
+            overlaid(result, replace(cutout, colors=paint[cutout.rim]), paint)
     return result

@@ -1,0 +1,55 @@
+"""Shares a stage's frames out among the cores, so that no one thread keeps a GPU waiting."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+import cv2
+
+from vidstyle.streams import clocked
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_HANDS = 8  # each holds a frame
+
+
+def hands() -> int:
+    """Threads for one stage. OpenCV's count heeds a container's limits and a worker's share."""
+    return min(max(cv2.getNumThreads() // 2, 1), MAX_HANDS)
+
+
+def shared_out(
+    stage: str, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
+    """Like map, down to where an error comes in the order."""
+    if (depth := hands()) == 1:  # the stages alone fill so few cores
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    submitted, failure = (_threads().submit(clocked(stage)(work), one) for one in items), None
+    try:
+        while True:
+            try:
+                pending.append(next(submitted))
+            except StopIteration:
+                break
+            except Exception as error:
+                failure = error
+                break
+            if len(pending) >= depth:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+        if failure:
+            raise failure
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(2 * hands())
