@@ -37,7 +37,7 @@ def matte_seconds(path: Path, count: int) -> float:
     with Feed(source, frames, frames, machine) as feed:
         ordered = feed.order(frames, source.window.scaled(VIEW_AREA, CELL))
         pictures = [
-            torch.from_numpy(frame.picture()).to(machine.device.place) for frame in feed.start()
+            machine.device.send(frame.picture().transpose(2, 0, 1).copy()) for frame in feed.start()
         ]
         views = list(ordered)
     began = time.perf_counter()

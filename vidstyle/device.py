@@ -7,6 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -101,7 +102,7 @@ def _lane(place: torch.device, direction: str) -> torch.cuda.Stream:
 
 
 def to_bytes(pictures: Tensor) -> Tensor:
-    return pictures.mul(255).add_(0.5).clamp_(0, 255).to(torch.uint8)
+    return pictures.mul(255).add_(0.5).clamp_(0, 255).short().byte()  # faster than at once
 
 
 def as_unit(pixels: Tensor) -> Tensor:
@@ -114,12 +115,16 @@ def in_type_of(pixels: Tensor, values: Tensor) -> Tensor:
 
 
 def scaled_bytes(maps: Tensor, size: tuple[int, ...], mode: str) -> Tensor:
-    """(1, C, h, w) in 0..1 to (H, W, C) bytes."""
-    # Only a CPU can resize bytes, and it does so ten times as fast as floats.
-    if maps.is_cpu:
-        maps = to_bytes(maps).contiguous(memory_format=torch.channels_last)
-    result = functional.interpolate(maps, size, mode=mode, antialias=size[0] < maps.shape[2])
-    return (result if maps.is_cpu else to_bytes(result))[0].permute(1, 2, 0)
+    """(1, C, h, w) in 0..1 to (C, H, W) bytes."""
+    shrinks = size[0] < maps.shape[2]
+    if shrinks or not maps.is_cpu:
+        return to_bytes(functional.interpolate(maps, size, mode=mode, antialias=shrinks))[0]
+    # A CPU would spend most of a frame's time on floats of this size.
+    planes = np.empty((maps.shape[1], *size), np.uint8)
+    method = cv2.INTER_CUBIC if mode == "bicubic" else cv2.INTER_LINEAR
+    for small, plane in zip(to_bytes(maps)[0].numpy(), planes, strict=True):
+        cv2.resize(small, size[::-1], plane, interpolation=method)
+    return torch.from_numpy(planes)
 
 
 def download(pictures: Tensor) -> NDArray[np.uint8]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -28,8 +29,29 @@ def _grid(size: tuple[int, ...], place: torch.device) -> Tensor:
 def resized(maps: Tensor, size: tuple[int, ...]) -> Tensor:
     if maps.shape[2:] == size:
         return maps
-    shrinks = size[0] * 1.5 < maps.shape[2]
-    return functional.interpolate(maps, size, mode="bilinear", antialias=shrinks)
+    count, channels, height, _ = maps.shape
+    if size[0] > height and maps.is_cpu and maps.dtype == torch.float32 and not maps.requires_grad:
+        # There, interpolate goes pixel by pixel. Mixing whole rows is several times as fast.
+        rows = functional.interpolate(maps.flatten(0, 2)[None], size[1], mode="linear")[0]
+        pairs, weights = _row_pairs(count * channels, height, size[0])
+        mixed = functional.embedding_bag(pairs, rows, mode="sum", per_sample_weights=weights)
+        return mixed.view(count, channels, *size)
+    return functional.interpolate(maps, size, mode="bilinear", antialias=size[0] * 1.5 < height)
+
+
+@lru_cache(maxsize=256)
+def _row_pairs(planes: int, old: int, new: int) -> tuple[Tensor, Tensor]:
+    """For each new row of a stack of planes, the two old ones around it and their weights."""
+    places = ((np.arange(new) + 0.5) * old / new - 0.5).clip(0, old - 1)
+    shares, above = np.modf(places)
+    pairs = np.c_[above, np.ceil(places)].astype(int) + old * np.arange(planes)[:, None, None]
+    weights = np.tile(np.c_[1 - shares, shares].astype(np.float32), (planes, 1))
+    return torch.from_numpy(pairs.reshape(-1, 2)), torch.from_numpy(weights)
+
+
+def channel_sums(pictures: Tensor) -> Tensor:
+    """Of RGB. On a CPU, sum is far slower."""
+    return (pictures[:, :1] + pictures[:, 1:2]).add_(pictures[:, 2:])
 
 
 def pooled(maps: Tensor, cell: int) -> Tensor:
@@ -65,15 +87,16 @@ class Link:
         """Bring the other frame's maps, of any size, into line with this frame or a crop of it."""
         own = part(identity_grid(maps.shape[2:], maps.device))
         places = resized(part(self.shift), own.shape[2:]) + own
-        places = places.permute(0, 2, 3, 1).expand(len(maps), -1, -1, -1)
-        return functional.grid_sample(maps, places, mode, "border", align_corners=False)
+        planes = maps.flatten(0, 1)[None]  # as one picture, they share the work on each place
+        pulled = functional.grid_sample(planes, places.permute(0, 2, 3, 1), mode, "border", False)
+        return pulled[0].unflatten(0, maps.shape[:2])
 
     def pull_sharply(self, pictures: Tensor) -> Tensor:
         """For RGB. Gives back the contrast that mixing neighbors takes, far faster than bicubic."""
         size = pictures.shape[2:]
         shift = resized(self.shift, size)
         pulled = Link(shift, self.trust).pull(pictures)
-        gray = functional.pad(pulled.sum(1, keepdim=True), [1] * 4, "replicate")
+        gray = functional.pad(channel_sums(pulled), [1] * 4, "replicate")
         middle, lift = gray[:, :, 1:-1, 1:-1], []
         sides = (
             (gray[:, :, 1:-1, :-2], gray[:, :, 1:-1, 2:]),

@@ -27,7 +27,8 @@ def transferred(rule, picture, painting, mattes=None, amount=1):
         rule, ranking, ranked(painting.astype(np.uint8)), amount, torch.device("cpu")
     )
     deep, rounded = (
-        table.apply(torch.from_numpy(one)).numpy() for one in (picture / np.float32(255), picture)
+        table.apply(torch.from_numpy(one).movedim(-1, 0)).movedim(0, -1).numpy()
+        for one in (picture / np.float32(255), picture)
     )
     assert np.abs(255 * deep.clip(0, 1) - rounded).mean() < 0.5
     return rounded.astype(float) if rule == "paper" else 255 * deep.clip(0, 1)

@@ -18,10 +18,11 @@ def test_the_rim_follows_full_size_pixels_and_loses_the_backgrounds_color():
     view = choose("cpu").upload(cv2.resize(pixels, (64, 64), interpolation=cv2.INTER_AREA)[None])
     rough = torch.sigmoid(32 - torch.arange(64.0)).expand(1, 1, 64, 64)
     matted = Matted(Tracked(0, view, None, None), rough, Box(range(4), range(4), (4, 4)))
-    plain, fitted = (cut_out(matted, torch.from_numpy(pixels), fits) for fits in (False, True))
+    planes = torch.from_numpy(pixels).permute(2, 0, 1)
+    plain, fitted = (cut_out(matted, planes, fits) for fits in (False, True))
 
     def wall_kept(cutout):
-        return float((cutout.alpha[cutout.rim] / 255 * (cutout.colors[:, 2] - 30.0) / 210).sum())
+        return float((cutout.alpha[cutout.rim] / 255 * (cutout.colors[2] - 30.0) / 210).sum())
 
     errors = [np.abs(one.alpha.numpy() / 255 - truth).sum() for one in (plain, fitted)]
     assert errors[1] < errors[0] / 2 and wall_kept(fitted) < wall_kept(plain) / 4

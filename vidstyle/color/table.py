@@ -69,14 +69,14 @@ class Table:
         return cls(packed.view(torch.int32).flatten().to(place), bits, smooth)
 
     def apply(self, pixels: Tensor) -> Tensor:
-        """(..., 3) bytes, or floats in which white is 1, to the same."""
+        """(3, ...) bytes, or floats in which white is 1, to the same."""
         if pixels.is_floating_point() and self.smooth is not None:
-            places = (2 * pixels.flip(-1) - 1).reshape(1, 1, 1, -1, 3)
+            places = (2 * pixels.flip(0) - 1).flatten(1).T[None, None, None]
             changes = functional.grid_sample(self.smooth, places, "bilinear", "border", True)
-            return pixels + changes.view(3, -1).T.reshape(pixels.shape)
+            return pixels + changes.view(pixels.shape)
         if pixels.is_floating_point():
             return as_unit(self.apply(to_bytes(pixels)))
-        red, green, blue = (pixels >> (8 - self.bits)).int().unbind(-1)
-        index = blue.add(green, alpha=2**self.bits).add_(red, alpha=4**self.bits)
-        changes = self.packed.index_select(0, index.flatten()).view(torch.uint8)
-        return pixels + changes.view(*index.shape, 4)[..., :3]
+        red, green, blue = (pixels >> (8 - self.bits)).int()
+        index = blue.add_(green, alpha=2**self.bits).add_(red, alpha=4**self.bits)
+        changes = self.packed.index_select(0, index.flatten()).view(index.shape)
+        return torch.stack([(changes >> shift).byte() for shift in (0, 8, 16)]).add_(pixels)

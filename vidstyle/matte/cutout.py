@@ -29,13 +29,13 @@ class Cutout:
     box: tuple[slice, slice]
     alpha: Tensor  # (h, w) bytes
     rim: Places  # in the box, wherever alpha is not 0 or 255
-    colors: Tensor  # (..., 3): the subject's own at the rim, in the type of the frame's pixels
+    colors: Tensor  # (3, ...): the subject's own at the rim, in the type of the frame's pixels
 
     @classmethod
     def plain(cls, alpha: Tensor, pixels: Tensor) -> "Cutout":
         """From (H, W) bytes that are to be taken as they are."""
         rim = _covering((alpha > 0) & (alpha < 255))
-        return cls((slice(None), slice(None)), alpha, rim, pixels[rim])
+        return cls((slice(None), slice(None)), alpha, rim, pixels[:, *rim])
 
     def whole(self, size: tuple[int, ...]) -> Tensor:
         """(H, W) bytes."""
@@ -53,7 +53,7 @@ def _covering(mask: Tensor) -> Places:
 
 
 def cut_out(matted: Matted, pixels: Tensor, fits: bool) -> Cutout | None:
-    """`pixels` is (H, W, 3). None means that the frame has no subject."""
+    """`pixels` is (3, H, W). None means that the frame has no subject."""
     if matted.box is None:
         return None
     return _cut_out(matted.frame.view, matted.matte, matted.box, pixels, fits)
@@ -61,31 +61,31 @@ def cut_out(matted: Matted, pixels: Tensor, fits: bool) -> Cutout | None:
 
 @replayed
 def _cut_out(view: Tensor, matte: Tensor, box: Box, pixels: Tensor, fits: bool) -> Cutout:
-    size = pixels.shape[:2]
+    size = pixels.shape[1:]
     scales = [side / cells for side, cells in zip(size, box.grid, strict=True)]
     starts = np.multiply([box.rows.start, box.columns.start], scales)
     stops = np.multiply([box.rows.stop, box.columns.stop], scales)
     rows, columns = map(slice, starts.round().astype(int), stops.round().astype(int))
-    levels = scaled_bytes(matte, size, "bilinear")[rows, columns, 0]
+    levels = scaled_bytes(matte, size, "bilinear")[0, rows, columns]
     # Bytes wrap around, so one comparison tests both ends.
     rim = _covering(levels - TAIL <= 255 - 2 * TAIL)
-    alpha, chances = (levels >> 7).mul_(255), as_unit(levels[rim])[..., None]
-    shares, colors = firm(chances), pixels[rows, columns][rim]
-    if fits and len(colors):
+    alpha, chances = (levels >> 7).mul_(255), as_unit(levels[rim])
+    shares, colors = firm(chances), pixels[:, rows, columns][:, *rim]
+    if fits and colors.numel():
         local = _sampled(_sides(box.of(view), box.of(matte)), levels.shape, rim)
         shares, own = _unmixed(as_unit(colors), chances, local)
         colors = in_type_of(pixels, own)
-    alpha[rim] = to_bytes(shares[..., 0])
+    alpha[rim] = to_bytes(shares)
     return Cutout((rows, columns), alpha, rim, colors)
 
 
 def _sampled(maps: Tensor, size: tuple[int, ...], places: Places) -> Tensor:
-    """(1, C, h, w), as it would be at these places if it were enlarged, with channels last."""
+    """(1, C, h, w) to (C, ...): its values at these places, if it were enlarged."""
     y, x = places
     if isinstance(y, slice) or isinstance(x, slice):
-        return resized(maps, size)[0].permute(1, 2, 0)
+        return resized(maps, size)[0]
     points = torch.stack([(x + 0.5) * (2 / size[1]) - 1, (y + 0.5) * (2 / size[0]) - 1], 1)
-    return functional.grid_sample(maps, points[None, None], "bilinear", "border", False)[0, :, 0].T
+    return functional.grid_sample(maps, points[None, None], "bilinear", "border", False)[0, :, 0]
 
 
 def _sides(view: Tensor, matte: Tensor) -> Tensor:
@@ -107,10 +107,10 @@ def _unmixed(colors: Tensor, chances: Tensor, sides: Tensor) -> tuple[Tensor, Te
 
     Returns that share, and the pixel with the background's part taken out.
     """
-    background, step, clutter = sides.split(3, -1)
-    offset, contrast = colors - background, step.square().sum(-1, keepdim=True)
-    shares = ((offset * step).sum(-1, keepdim=True) / (contrast + 1e-5)).clamp_(0, 1)
-    misfit = (offset - shares * step).square_().sum(-1, keepdim=True)
+    background, step, clutter = sides[:3], sides[3:6], sides[6]
+    offset, contrast = colors - background, step.square().sum(0)
+    shares = ((offset * step).sum(0) / (contrast + 1e-5)).clamp_(0, 1)
+    misfit = (offset - shares * step).square_().sum(0)
     trust = contrast / (contrast + CLUTTER * (clutter + misfit) + NOISE**2)
     trust *= ((torch.minimum(chances, 1 - chances) - TAIL / 255) * 8).clamp_(0, 1)
     clean = ((shares - 0.1) / 0.8).clamp_(0, 1)  # or grain would show as a haze

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.motion import pooled, resized
+from vidstyle.motion import channel_sums, pooled, resized
 
 MAX_BOOST = 1.2
 BLACK, DARK = 0.015, 0.09  # between these levels of a frame's brightest part, the paint fades out
@@ -52,7 +52,7 @@ def _blurred(maps: Tensor) -> Tensor:
 def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
     size = steady.shape[2:]
-    grays = torch.cat([one.sum(1, keepdim=True) for one in (steady, fresh)]).div_(3)
+    grays = torch.cat([channel_sums(steady), channel_sums(fresh)]).div_(3)
     detail = grays - resized(pooled(grays, 2), size)
     patches = pooled(detail.abs(), 8)
     has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)

@@ -86,10 +86,11 @@ class NetworkPainter:
     def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
         pictures = underpainted(matched(views, affine), marks)
         padded = (
-            self.device.for_network(functional.pad(maps, [by] * 4, "reflect"))
+            functional.pad(maps.to(self.device.precision), [by] * 4, "reflect")
             for maps, by in ((pictures, MARGIN), (noise, MARGIN // NOISE_STRIDE))
         )
-        whole = functional.pixel_shuffle(without_screen(self.network.phases(*padded)), 2)
+        phases = self.network.phases(*map(self.device.for_network, padded))
+        whole = functional.pixel_shuffle(without_screen(phases), 2)
         kept = slice(MARGIN, -MARGIN)
         painted = whole[:, :, kept, kept].to(torch.float32, memory_format=torch.contiguous_format)
         return in_colors_of(views, painted) if self.keeps_colors else painted

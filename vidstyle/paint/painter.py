@@ -49,4 +49,4 @@ class Painter(Protocol):
         """
 
     def developed(self, paint: Tensor, pixels: Tensor) -> Tensor:
-        """One paint, in the shape and type of its frame's (H, W, 3) pixels."""
+        """One paint, in the shape and type of its frame's (3, H, W) pixels."""

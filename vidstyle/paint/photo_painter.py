@@ -52,6 +52,5 @@ class PhotoPainter:
             yield torch.cat([gain, graded.addcmul_(gain, view, value=-1)], 1)
 
     def developed(self, paint: Tensor, pixels: Tensor) -> Tensor:
-        gain, offset = (resized(one, pixels.shape[:2])[0] for one in paint.split(3, 1))
-        result = offset.addcmul(gain, as_unit(pixels.permute(2, 0, 1).contiguous())).clamp_(min=0)
-        return in_type_of(pixels, result).permute(1, 2, 0).contiguous()
+        gain, offset = resized(paint, pixels.shape[1:])[0].split(3)
+        return in_type_of(pixels, offset.addcmul(gain, as_unit(pixels)).clamp_(min=0))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.motion import pooled, resized
+from vidstyle.motion import channel_sums, pooled, resized
 
 SHEET_SIDE = 1536  # wider than a canvas, so that no stretch of it shows twice
 PATCH = 64  # holds a few strokes, but no whole face or figure
@@ -77,7 +77,7 @@ def underpainted(pictures: Tensor, marks: Tensor) -> Tensor:
 
     Grass, gravel and grain are too fine to count.
     """
-    gray = pooled(pictures[:, :1] + pictures[:, 1:2] + pictures[:, 2:], 4) / 3
+    gray = pooled(channel_sums(pictures), 4) / 3
     shapes = gray - _around(gray)
     busy = _around(pooled(shapes.abs(), 2)) / BLANK
     return pictures + marks * resized(1 / (1 + busy**3), pictures.shape[2:])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -166,9 +167,12 @@ class Studio:
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
 
     def _opened(self, frame: Frame) -> tuple[Picture, Tensor]:
-        """The whole picture, and the RGB inside its window."""
+        """The whole picture, and the RGB inside its window as (3, H, W)."""
         picture = frame.picture(self.wish.picture or PLAIN, self.wish.halvings)
-        return picture, self.machine.device.send(self._window_of(picture)[..., :3])
+        part = self._window_of(picture)
+        planes = np.empty((part.shape[2], *part.shape[:2]), part.dtype)
+        cv2.split(part, list(planes))
+        return picture, self.machine.device.send(planes[:3])
 
     def _blended(
         self,
@@ -185,7 +189,7 @@ class Studio:
             fetch(blend(pixels, _painted(coats, at, pixels), kept, table, shot.settings.strength))
             for at in range(len(coats[0].paint) if coats else 0)
         ]
-        matte = fetch(cutout.whole(pixels.shape[:2])) if cutout and self.wish.matte else None
+        matte = fetch(cutout.whole(pixels.shape[1:])) if cutout and self.wish.matte else None
         return _Blended(picture, results, matte)
 
     def _finished(self, blended: _Blended) -> Rendered:
@@ -198,7 +202,7 @@ class Studio:
             part = self._window_of(one)
             # What is transparent is left alone: in a premultiplied format, paint there would glow.
             shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
-            np.copyto(part[..., :3], result(), where=shown)
+            np.copyto(part[..., :3], cv2.merge(list(result())), where=shown)
         return Rendered(picture if self.wish.picture else None, gray, tuple(snapshots))
 
     def _window_of(self, picture: Picture) -> Picture:
@@ -217,6 +221,6 @@ def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:
     result = base.painter.developed(base.paint[snapshot, None], pixels)
     for layer in layers:
         if layer.region and (cutout := layer.region.cutout(pixels)):
-            paint = layer.painter.developed(layer.paint[snapshot, None], pixels)[cutout.box]
-            overlaid(result, replace(cutout, colors=paint[cutout.rim]), paint)
+            paint = layer.painter.developed(layer.paint[snapshot, None], pixels)[:, *cutout.box]
+            overlaid(result, replace(cutout, colors=paint[:, *cutout.rim]), paint)
     return result

@@ -44,7 +44,7 @@ class Subject:
         return device.upload(self.shaped(base, size)[None, ..., None])
 
     def cutout(self, pixels: Tensor) -> Cutout | None:
-        size, base = pixels.shape[:2], self.own
+        size, base = pixels.shape[1:], self.own
         if self.found:
             cutout = cut_out(self.found, pixels, self.settings.boundary == "learned")
             if self.is_plain:

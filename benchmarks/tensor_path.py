@@ -1,0 +1,49 @@
+"""Times the work on the device alone: frames and their flow are there already."""
+
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+import torch
+
+from vidstyle.cache import Cache
+from vidstyle.config import resolve
+from vidstyle.pipeline.feed import Feed
+from vidstyle.pipeline.planning import make_plan
+from vidstyle.pipeline.render import Wish
+from vidstyle.pipeline.request import Request, Selection
+from vidstyle.pipeline.studio import Studio
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import silent
+
+ROUNDS = 3  # the first two decode the film and record the graphs
+
+
+def frames_a_second(film: Path, style: Path, **settings: object) -> float:
+    """Mattes, paint, color and blend, for a film of one shot."""
+    shop = Workshop(Cache.of_user(), silent)
+    request = Request.of(film, style, resolve(None, **settings), Selection(), shop.cache)
+    plan = make_plan(request, shop)
+    studio, (shot,) = Studio(plan, Wish(), request.settings), plan.shots
+    decoded, opened, decode, open_frame = [], {}, Feed._decode, Studio._opened
+
+    def decoded_once(feed, span):
+        decoded.extend([] if decoded else decode(feed, span))
+        yield from decoded
+
+    def opened_once(studio, frame):
+        if id(frame) not in opened:
+            opened[id(frame)] = open_frame(studio, frame)
+        return opened[id(frame)]
+
+    with (
+        patch.object(Feed, "_decode", decoded_once),
+        patch.object(Studio, "_opened", opened_once),
+        patch.object(Studio, "_finished", lambda _, blended: blended.results[-1]()),
+    ):
+        for _ in range(ROUNDS):
+            began = time.perf_counter()
+            count = sum(1 for _ in studio.render(shot, shot.frames))
+            torch.cuda.synchronize()
+    studio.close()
+    return count / (time.perf_counter() - began)
