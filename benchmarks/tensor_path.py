@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from threading import Event
 from unittest.mock import patch
 
 import torch
@@ -24,7 +25,7 @@ def frames_a_second(film: Path, style: Path, **settings: object) -> float:
     shop = Workshop(Cache.of_user(), silent)
     request = Request.of(film, style, resolve(None, **settings), Selection(), shop.cache)
     plan = make_plan(request, shop)
-    studio, (shot,) = Studio(plan, Wish(), request.settings), plan.shots
+    studio, (shot,) = Studio(plan, Wish(), request.settings, Event()), plan.shots
     decoded, opened, decode, open_frame = [], {}, Feed._decode, Studio._opened
 
     def decoded_once(feed, span):

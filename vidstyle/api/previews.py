@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -22,7 +23,6 @@ from vidstyle.pipeline import previews
 from vidstyle.pipeline.request import Request, Selection
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import Progress, counted, silent
-from vidstyle.streams import Worker
 from vidstyle.timeline import Position
 from vidstyle.wording import unknown
 
@@ -76,7 +76,7 @@ def preview(
         _write(destination, shown, frames, [sheet], encoding)
     else:
         shown, pictures = CLIPS[kind](request, shop)
-        with Worker("Blending").ahead(pictures) as made:
+        with closing(pictures) as made:
             _write(
                 destination,
                 shown,

@@ -1,11 +1,11 @@
 """Renders chunks of a job."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import islice, pairwise, takewhile
 
-from vidstyle.crew import hands, shared_out
+from vidstyle.crew import shared_out
 from vidstyle.farm import receipts
 from vidstyle.farm.job import MODELS, Job
 from vidstyle.farm.record import Chunk
@@ -13,7 +13,7 @@ from vidstyle.media.parts import Prepared, prepared, writing
 from vidstyle.pipeline.render import Rendered, Wish, render
 from vidstyle.progress import Progress, Tally, silent
 from vidstyle.settings import Settings
-from vidstyle.streams import BLENDING, ENCODING, Worker, clocked
+from vidstyle.streams import ENCODING, clocked
 
 STEP = "Rendering"
 
@@ -35,19 +35,16 @@ def render_chunks(job: Job, numbers: Sequence[int], settings: Settings, progress
         progress if len(job.record.frames) == 1 else silent,
     )
     tally = Tally(STEP, sum(len(one.frames) for one in chunks), progress)
-    worker = Worker(BLENDING)
     while chunks:
         pairs = takewhile(lambda two: two[0].stop == two[1].start, pairwise(chunks))
         run = [chunks[0], *(later for _, later in pairs)]
         try:
-            made = render(job.plan_for(run), range(run[0].start, run[-1].stop), wish, settings)
-            with worker.ahead(made, 4 * hands()) as rendered, ExitStack() as failing:
-                failing.callback(wish.stop.set)
+            span = range(run[0].start, run[-1].stop)
+            with closing(render(job.plan_for(run), span, wish, settings)) as rendered:
                 frames = shared_out(ENCODING, partial(_prepared, job), rendered)
                 for chunk in run:
                     _write_chunk(job, chunk, islice(frames, len(chunk.frames)), tally)
                     chunks.pop(0)
-                failing.pop_all()
         except Exception as error:
             receipts.note_failure(job, chunks[0], error)
             raise

@@ -2,16 +2,18 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple
 
+from vidstyle.crew import hands
 from vidstyle.media.frame import PLAIN, Form
 from vidstyle.media.pixels import Picture
 from vidstyle.media.reader import read
 from vidstyle.pipeline.plan import Plan
 from vidstyle.progress import Progress, silent
 from vidstyle.settings import Settings
+from vidstyle.streams import BLENDING, Worker
 from vidstyle.timeline import overlap
 
 
@@ -23,7 +25,6 @@ class Wish:
     matte: bool = False
     halvings: int = 0  # for a proxy
     progress: Progress = silent  # for a frame that takes long
-    stop: Event = field(default_factory=Event)  # likewise: set it to give that frame up
 
 
 class Rendered(NamedTuple):
@@ -40,6 +41,17 @@ def render(
     plan: Plan, frames: range, wish: Wish, settings: Settings
 ) -> Generator[Rendered, None, None]:
     """`frames` must lie in the plan's shots. `settings` are the machine's."""
+    stop = Event()  # for a frame that takes long, when nobody waits for it any more
+    with Worker(BLENDING).ahead(_render(plan, frames, wish, settings, stop), 4 * hands()) as made:
+        try:
+            yield from made
+        finally:
+            stop.set()
+
+
+def _render(
+    plan: Plan, frames: range, wish: Wish, settings: Settings, stop: Event
+) -> Generator[Rendered, None, None]:
     with ExitStack() as stack:
         studio = None
         for shot in plan.shots:
@@ -51,6 +63,6 @@ def render(
                 continue
             from vidstyle.pipeline.studio import Studio  # passing pictures through needs no torch
 
-            studio = studio or stack.enter_context(closing(Studio(plan, wish, settings)))
+            studio = studio or stack.enter_context(closing(Studio(plan, wish, settings, stop)))
             own = range(wanted.start - shot.start, wanted.stop - shot.start)
             yield from studio.render(shot, own)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import repeat
+from threading import Event
 
 import cv2
 import numpy as np
@@ -25,6 +26,7 @@ from vidstyle.motion import Tracked
 from vidstyle.paint import network
 from vidstyle.paint.painter import Painter, Scene
 from vidstyle.pipeline.composite import blend, overlaid
+from vidstyle.pipeline.cores import STAGE_SHARE, as_stage, use_cores
 from vidstyle.pipeline.feed import Feed
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.painters import painter_from
@@ -58,8 +60,9 @@ class _Blended:
 
 
 class Studio:
-    def __init__(self, plan: Plan, wish: Wish, settings: Settings) -> None:
+    def __init__(self, plan: Plan, wish: Wish, settings: Settings, stop: Event) -> None:
         self.plan, self.wish, self.machine = plan, wish, Machine.start(settings)
+        self.stop = stop
         self.painter = lru_cache(4)(
             lambda key, own: painter_from(plan.styles[key], own, self.machine)
         )
@@ -67,6 +70,7 @@ class Studio:
 
     def render(self, shot: Shot, wanted: range) -> Generator[Rendered, None, None]:
         """Frames count from the start of the shot. Short of memory, it goes on with less."""
+        use_cores(STAGE_SHARE)
         while wanted:
             try:
                 with memory_checked(), closing(self._render(shot, wanted)) as frames:
@@ -144,12 +148,10 @@ class Studio:
         share = 1 / shot.settings.stroke**2 if painter.makes_strokes else GRADE_SHARE
         canvas = self.plan.source.window.scaled(share * CANVAS_AREA, network.STRIDE)
         views = feed.order(painter.needs(wanted), canvas, painter.makes_strokes)
-        scene = Scene(
-            shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.wish.stop
-        )
-        paints = feed.later(
-            self.machine.painting, _inferred(painter.run(views, hidden, wanted, scene)), 3
-        )
+        scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.stop)
+        cores = 1 if shot.settings.painter == "optimize" else STAGE_SHARE
+        stage = as_stage(painter.run(views, hidden, wanted, scene), cores)
+        paints = feed.later(self.machine.painting, stage, 3)
         return map(_Coat, repeat(painter), paints, regions)
 
     def _subjects(self, shot: Shot, frames: range, feed: Feed) -> Iterator[Subject]:
@@ -163,7 +165,8 @@ class Studio:
         views: Iterator[Tracked] = feed.order(
             matter.needs(frames), source.window.scaled(VIEW_AREA, CELL)
         )
-        found = feed.later(self.machine.matting, matter.run(views, frames))
+        cores = 1 if shot.settings.matte_effort == "high" else STAGE_SHARE
+        found = feed.later(self.machine.matting, as_stage(matter.run(views, frames), cores))
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
 
     def _opened(self, frame: Frame) -> tuple[Picture, Tensor]:
@@ -207,12 +210,6 @@ class Studio:
 
     def _window_of(self, picture: Picture) -> Picture:
         return self.plan.source.window.crop(picture, self.wish.halvings)
-
-
-@torch.inference_mode()
-def _inferred(paints: Iterator[Tensor]) -> Generator[Tensor, None, None]:
-    """The mode is a thread's own."""
-    yield from paints
 
 
 def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:

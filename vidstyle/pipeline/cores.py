@@ -1,0 +1,36 @@
+"""Divides the cores among the stages, which would otherwise each wake a thread for every core."""
+
+import threading
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+Item = TypeVar("Item")
+
+STAGE_SHARE = 0.5  # of the cores, for a stage that does not outweigh all the others
+
+_turn = threading.Lock()
+
+
+def _in_new_thread(function: Callable[..., Item], *arguments: int) -> Item:
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function, *arguments).result()
+
+
+def use_cores(share: float) -> None:
+    """For torch's work in this thread alone."""
+    with _turn:
+        # torch sets this thread's count, and with it the count for all threads yet to start.
+        usual = _in_new_thread(torch.get_num_threads)
+        if (own := max(int(share * usual), 1)) != torch.get_num_threads():
+            torch.set_num_threads(own)
+            _in_new_thread(torch.set_num_threads, usual)
+
+
+@torch.inference_mode()
+def as_stage(items: Iterable[Item], share: float) -> Generator[Item, None, None]:
+    """For a worker to run, since the mode and the share of the cores are a thread's own."""
+    use_cores(share)
+    yield from items
