@@ -9,13 +9,14 @@ import torch
 from common import Figure, timed, tool, vidstyle
 from footage import FRAMES, FULL_HD, PAINTING, enlarged
 
-from vidstyle.cache import Cache
 from vidstyle.matte.cutout import cut_out
 from vidstyle.matte.matter import VIEW_AREA, Matter
 from vidstyle.matte.regions import CELL
 from vidstyle.pipeline.feed import Feed
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source, open_film
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import silent
 from vidstyle.settings import Settings
 
 USUAL_BASELINE = 0.22  # frames a second, on the machine for which targets are stated in seconds
@@ -31,7 +32,7 @@ AVX2 = {
 def matte_seconds(path: Path, count: int) -> float:
     """A frame's matte at full size. Decoding and the flow, which the paint shares, come first."""
     settings, frames = Settings(), range(count)
-    source = Source.surveyed(open_film(path, settings), Cache.of_user())[0]
+    source = Source.surveyed(open_film(path, settings), Workshop(silent))[0]
     machine = Machine.start(settings)
     matter = Matter(machine.segmenter, settings, source.film.timeline.rate, count)
     with Feed(source, frames, frames, machine) as feed:

@@ -7,7 +7,6 @@ from unittest.mock import patch
 
 import torch
 
-from vidstyle.cache import Cache
 from vidstyle.config import resolve
 from vidstyle.pipeline.feed import Feed
 from vidstyle.pipeline.planning import make_plan
@@ -22,8 +21,8 @@ ROUNDS = 3  # the first two decode the film and record the graphs
 
 def frames_a_second(film: Path, style: Path, **settings: object) -> float:
     """Mattes, paint, color and blend, for a film of one shot."""
-    shop = Workshop(Cache.of_user(), silent)
-    request = Request.of(film, style, resolve(None, **settings), Selection(), shop.cache)
+    shop = Workshop(silent)
+    request = Request.of(film, style, resolve(None, **settings), Selection(), shop)
     plan = make_plan(request, shop)
     studio, (shot,) = Studio(plan, Wish(), request.settings, Event()), plan.shots
     decoded, opened, decode, open_frame = [], {}, Feed._decode, Studio._opened

@@ -1,8 +1,9 @@
-"""The GPU path. Without a GPU, the meta device stands in for one."""
+"""The GPU path, with the meta device and mocks standing in for a GPU."""
 
 from contextlib import closing
 from dataclasses import replace
 
+import cv2
 import pytest
 import torch
 from films import FILM, PAINTING, difference, read_film, read_pngs
@@ -10,10 +11,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import vidstyle
+from vidstyle import replay
 from vidstyle.device import Device, choose
 from vidstyle.media.painting import read_painting
 from vidstyle.paint import fit
-from vidstyle.pipeline import machine
+from vidstyle.paint.network import PaintNetwork
+from vidstyle.pipeline import cores, machine, studio
 from vidstyle.progress import silent
 from vidstyle.settings import Settings
 from vidstyle.streams import Worker
@@ -45,9 +48,11 @@ class OneDevice(TorchDispatchMode):
 @pytest.mark.parametrize("preset", ["default", "paper", "subtle", "bold"])
 def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monkeypatch):
     monkeypatch.setattr(machine, "choose", lambda *_: META)
-    monkeypatch.setattr(
-        Worker, "ahead", lambda _, items, depth=0: closing(items)
-    )  # modes are a thread's
+    # The watch is a thread's own.
+    monkeypatch.setattr(Worker, "ahead", lambda _, items, depth=0: closing(items))
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 1)
+    monkeypatch.setattr(cores, "use_cores", lambda _: None)
+    monkeypatch.setattr(studio, "use_cores", lambda _: None)
     monkeypatch.setenv("VIDSTYLE_CACHE", "cache")
     options = {"config": preset, "keep_colors": preset == "bold", "start": 39, "end": 42}
     with OneDevice() as watch:
@@ -95,8 +100,31 @@ def test_a_job_keeps_its_slot_in_a_full_batch():
     assert [(n, int(one)) for n, one in results] == [(n, 100 * n + n % 4) for n in range(3, 10)]
 
 
-@pytest.mark.skipif(choose().place.type == "cpu", reason="there is no GPU")
-def test_a_gpu_paints_what_the_cpu_paints(style_file):
-    for device in "auto", "cpu":
-        vidstyle.stylize(FILM, style_file, f"{device}/##.png", end=9, device=device)
-    assert difference(read_pngs("auto"), read_pngs("cpu")) < 2
+@pytest.mark.parametrize(("gibibytes", "expected"), [(0.1, 1), (1.5, 2), (2, 4), (80, 8)])
+def test_a_gpus_batch_fits_its_free_memory(monkeypatch, gibibytes, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (9, 0))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (int(gibibytes * 2**30), 2**40))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: 0)
+    assert choose().batch_size == expected
+
+
+@pytest.mark.parametrize("most", [2, 0])
+def test_a_render_that_runs_out_of_memory_goes_on_with_smaller_batches(most, painted, monkeypatch):
+    options, phases, sizes = {"mode": "global", "stroke": 4, "end": 23}, PaintNetwork.phases, []
+    expected = painted(**options)
+
+    def cramped(network, pictures, noise):
+        sizes.append(len(pictures))
+        if len(sizes) > 1 and len(pictures) > most:
+            raise torch.OutOfMemoryError
+        return phases(network, pictures, noise)
+
+    monkeypatch.setattr(PaintNetwork, "phases", cramped)
+    monkeypatch.setattr(replay, "REPLAYING", "nothing")  # a graph would not ask again
+    if most:
+        assert difference(painted(batch_size=8, **options), expected) < 0.5
+        assert sizes[:4] == [8, 8, 4, 2]
+    else:
+        with pytest.raises(vidstyle.DeviceError, match="--device cpu"):
+            painted(batch_size=8, **options)

@@ -4,9 +4,11 @@ import cv2
 import numpy as np
 import torch
 from films import pan, scenery
+from hypothesis import given
+from hypothesis.strategies import integers
 
 from vidstyle.flow import fields_between
-from vidstyle.motion import Link
+from vidstyle.motion import Link, resized
 
 
 def links(pictures):
@@ -33,3 +35,11 @@ def test_grain_on_a_tripod_moves_nothing():
 def test_unrelated_pictures_are_not_trusted():
     (link,) = links([scenery(0), scenery(1)])
     assert link.trust.mean() < 0.1
+
+
+@given(*[integers(1, 40)] * 2, *[integers(0, 90)] * 2)
+def test_enlarging_by_rows_is_bilinear(height, width, taller, wider):
+    maps = torch.rand(2, 3, height, width, generator=torch.Generator().manual_seed(0))
+    size = height + taller, width + wider
+    expected = torch.nn.functional.interpolate(maps, size, mode="bilinear")
+    torch.testing.assert_close(resized(maps, size), expected, atol=1e-4, rtol=0)

@@ -70,3 +70,12 @@ def test_spread_picks_distinct_frames_in_order(start, length, count):
     picks = spread(range(start, start + length), count)
     assert picks == sorted(set(picks) & set(range(start, start + length)))
     assert len(picks) == min(count, length)
+
+
+@pytest.mark.parametrize("rate", [Fraction(24), Fraction(30000, 1001), Fraction(60)])
+def test_a_millisecond_clock_is_evened_unless_a_frame_was_dropped(rate):
+    ticks = [7 + round(1000 * frame / rate) for frame in range(500)]
+    even = Timeline(ticks, Fraction(1, 1000), rate).evened()
+    assert [even.time(at) for at in (0, 499)] == [Fraction(7, 1000) + at / rate for at in (0, 499)]
+    uneven = Timeline(ticks[:9] + ticks[10:], Fraction(1, 1000), rate)
+    assert uneven.evened() == uneven

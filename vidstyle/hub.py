@@ -4,10 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from vidstyle.errors import ModelError
+from vidstyle.progress import Progress, Tally, silent
 
 FILE_NAME = "model.safetensors"
+MEGABYTE = 10**6
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,6 @@ RESNET18 = Model(
     "491b427b45c94c7fb0e78b5474cc919aff584bbf",
     "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
 )
-
-
 MODELS = DINOV2, RESNET18
 
 
@@ -42,14 +43,24 @@ def _checksum_once(path: Path, modified: int) -> str:
     return checksum(path)
 
 
-def locate(model: Model, folder: Path | None = None) -> Path:
+def locate(model: Model, folder: Path | None = None, progress: Progress = silent) -> Path:
     """Return the model's file. With a folder, the network is never used."""
-    path = folder / model.repo / FILE_NAME if folder else cached(model) or _download(model)
+    path = folder / model.repo / FILE_NAME if folder else cached(model)
+    if path is None or not (folder or _is_whole(model, path)):
+        path = _download(model, progress)
+    return checked(model, path)
+
+
+def checked(model: Model, path: Path) -> Path:
     if not path.is_file():
         raise ModelError(f"{path} is missing: fill the folder with vidstyle download")
-    if _checksum_once(path.absolute(), path.stat().st_mtime_ns) != model.sha256:
-        raise ModelError(f"{path.resolve()} is damaged: delete it and download it again")
+    if not _is_whole(model, path):
+        raise ModelError(f"{path} is damaged: fetch it again with vidstyle download")
     return path
+
+
+def _is_whole(model: Model, path: Path) -> bool:
+    return _checksum_once(path.absolute(), path.stat().st_mtime_ns) == model.sha256
 
 
 def cached(model: Model) -> Path | None:
@@ -60,16 +71,28 @@ def cached(model: Model) -> Path | None:
     return Path(found) if isinstance(found, str) else None
 
 
-def _download(model: Model) -> Path:
+def _download(model: Model, progress: Progress) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Reporting(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"disable": True})  # type: ignore[no-untyped-call]
+            self.received = 0
+
+        def update(self, n: Any = 1) -> None:
+            self.received += n
+            tally.reach(self.received // MEGABYTE)
 
     repo, revision = model.repo, model.revision
     try:
         # Unlike a download, this fails at once when there is no network.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repo, FILE_NAME, revision=revision))
-        return Path(hub.hf_hub_download(repo, FILE_NAME, revision=revision))
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(repo, FILE_NAME, revision=revision)).size
+        tally = Tally(f"Downloading {repo} in MB", (size or 0) // MEGABYTE, progress)
+        options: dict[str, Any] = {"force_download": bool(cached(model)), "tqdm_class": Reporting}
+        return Path(hub.hf_hub_download(repo, FILE_NAME, revision=revision, **options))
     except Exception as error:  # the hub passes on its HTTP client's own errors too
         raise ModelError(
-            f"cannot download the model {model.repo} ({type(error).__name__}): connect to the "
-            "internet for the first run, or give a folder of models with --models"
+            f"cannot download the model {repo} ({type(error).__name__}): connect to the internet, "
+            "or run vidstyle download FOLDER on a machine that is, and render with --models FOLDER"
         ) from error

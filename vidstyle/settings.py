@@ -19,6 +19,8 @@ CLASSES = (
     *("train", "tvmonitor"),
 )
 GROUPS = {
+    "people": ("person",),
+    "bikes": ("bicycle", "motorbike"),
     "animals": ("bird", "cat", "cow", "dog", "horse", "sheep"),
     "vehicles": ("aeroplane", "bicycle", "boat", "bus", "car", "motorbike", "train"),
 }
@@ -147,7 +149,11 @@ class Settings(BaseModel):
         "auto", MACHINE, "auto, cpu, mps, cuda or cuda:N.", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$"
     )
     batch_size: int | None = _setting(
-        None, MACHINE, "Frames that a network takes at once: 1 on a CPU, 8 on a GPU.", ge=1, le=64
+        None,
+        MACHINE,
+        "Frames at once: 1 on a CPU, and on a GPU up to 8, as fit.",
+        ge=1,
+        le=64,
     )
     models: Path | None = _setting(
         None, MACHINE, "A folder of pretrained models to use in place of the hub."
@@ -211,7 +217,9 @@ def validated(values: dict[str, Any], where: str = "") -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
+        if name in ("style", "output", "start", "end"):
+            reason = f"{name} is not a setting: give --{name} in the command"
+        elif fault["type"] == "extra_forbidden":
             reason = unknown("setting", name, Settings.model_fields)
         elif fault["type"] == "value_error":
             reason = f"{name}: {fault['ctx']['error']}"

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from vidstyle import timecode
@@ -51,6 +51,16 @@ class Timeline:
     def time(self, frame: int) -> Fraction:
         """Seconds on the source's own clock."""
         return self.ticks[frame] * self.time_base
+
+    def evened(self) -> "Timeline":
+        """At exactly its rate, if only the rounding of a coarse clock kept it from that."""
+        period, first = 1 / (self.rate * self.time_base), self.ticks[0]
+        errors = (abs(self.ticks[at] - first - at * float(period)) for at in range(len(self)))
+        if period.denominator == 1 or period < 4 or any(one > 1 for one in errors):
+            return self
+        start, step = first * period.denominator, period.numerator
+        ticks = range(start, start + (len(self) + 1) * step, step)
+        return replace(self, ticks=ticks, time_base=self.time_base / period.denominator)
 
     def numbered(self, frames: range) -> range:
         return range(frames.start + self.first_number, frames.stop + self.first_number)

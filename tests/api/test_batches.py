@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from films import PAINTING, files, pan, write_film
+from films import PAINTING, pan, write_film
 
 import vidstyle
 from vidstyle.paint import fit
@@ -49,7 +49,7 @@ def test_films_share_one_saved_fit_and_a_later_clip_changes_no_other():
 def test_names_come_from_a_template_and_never_clash():
     write_film("a.mkv", pan(9, 3))
     batch = vidstyle.stylize_all(["clips", "a.mkv"], PAINTING, "out/{name}.mov", strength=0)
-    assert [name for name in files() if name.startswith("out/")] == ["out/a.mov", "out/c.mov"]
+    assert sorted(one.name for one in Path("out").iterdir()) == [".vidstyle-made", "a.mov", "c.mov"]
     assert "too" in str(batch.films[2].error)
     with pytest.raises(vidstyle.UsageError, match="cannot all be"):
         vidstyle.stylize_all(["clips"], PAINTING, "out.mp4")
@@ -61,3 +61,16 @@ def test_one_films_output_never_replaces_another_film():
         ["clips", "a.mov"], PAINTING, "{name}.mov", strength=0, overwrite=True
     )
     assert "is an input" in str(batch.films[0].error) and Path("a.mov").read_bytes() == before
+
+
+def test_each_film_is_named_as_it_goes_and_skipped_on_a_machine_with_another_cache(monkeypatch):
+    def run():
+        told = []
+        calls = {"progress": lambda step, *_: told.append(step), "finished": told.append}
+        return vidstyle.stylize_all("clips", PAINTING, "out", strength=0, **calls).films, told
+
+    (first, _), told = run()
+    assert told.index("a.mp4 (1 of 2): Rendering") < told.index(first)
+    assert told.index(first) < told.index("c.MOV (2 of 2): Rendering")
+    monkeypatch.setenv("VIDSTYLE_CACHE", "another")
+    assert [one.skipped for one in run()[0]] == [True, True]

@@ -96,6 +96,12 @@ def test_fit_and_shots(style_file):
         ([*MAIN, "--models", "nowhere"], 1, "is missing"),
         (["fit", *MAIN, "-o", "look.jpg"], 2, ".vstyle"),
         ([FILM], 2, "--style"),
+        (["preveiw", *MAIN], 2, "did you mean preview"),
+        ([*MAIN, "--style", PAINTING], 2, "--style once"),
+        (["preview", *MAIN, "--config=bold", "--config", "subtle"], 2, "--config once"),
+        (["fit", *MAIN, "-s", 3], 2, "See vidstyle fit --help"),
+        ([FILM, *MAIN, "--matte-out", "mattes/"], 2, "{name}.mov"),
+        ([*MAIN, "-o", "out/", "--models", "nowhere"], 1, "is missing"),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_no_file(arguments, code, cause):
@@ -140,11 +146,14 @@ def test_a_job_from_plan_to_join():
 def test_one_bad_film_fails_the_batch_but_not_the_others():
     done = run("gone.mp4", *MAIN, "--strength", 0, "-o", "out", "--json")
     assert [one["status"] for one in json.loads(done.stdout)["films"]] == ["failed", "done"]
-    assert (
-        done.returncode == 1
-        and "gone.mp4" in done.stderr
-        and Path("out/film.painting.mp4").exists()
-    )
+    assert done.returncode == 1 and Path("out/film.painting.mp4").exists()
+    first, *_, last = done.stderr.splitlines()
+    assert "gone.mp4" in first and last == "Films: 1 done, 1 failed"
+
+
+def test_a_template_makes_a_batch_even_of_one_film():
+    done = run(*MAIN, "--strength", 0, "-e", 1, "-o", "out/{name}.mp4", "--json")
+    assert Path(json.loads(done.stdout)["films"][0]["output"]) == Path("out/film.mp4")
 
 
 def test_a_folder_of_models_serves_a_machine_with_no_hub(hub_that_hangs_up):
@@ -152,22 +161,19 @@ def test_a_folder_of_models_serves_a_machine_with_no_hub(hub_that_hangs_up):
     offline = {"HF_ENDPOINT": hub_that_hangs_up.address, "HF_HUB_CACHE": "empty"}
     for flags, state in ([], "not downloaded"), (["--models", "models"], "model.safetensors"):
         facts = json.loads(run("doctor", "--json", *flags, **offline).stdout)
-        assert (
-            all(state in one for one in facts["model"].values())
-            and "libx264" in facts["codec"]["h264"]
-        )
+        assert all(state in one for one in facts["model"].values())
+        assert facts["ok"] and "libx264" in facts["codec"]["h264"]
+    next(Path("models").rglob("*.safetensors")).write_bytes(b"cut short")
+    done = run("doctor", "--json", "--models", "models", **offline)
+    assert done.returncode == 1 and not json.loads(done.stdout)["ok"]
     assert hub_that_hangs_up.calls == 0
 
 
 def test_the_cache_is_shown_and_cleared():
     run("shots", FILM, VIDSTYLE_CACHE="cache")
     for flags, entries in ([], 1), (["--clear"], 0):
-        assert (
-            json.loads(run("cache", "--json", *flags, VIDSTYLE_CACHE="cache").stdout)["cuts"][
-                "entries"
-            ]
-            == entries
-        )
+        kinds = json.loads(run("cache", "--json", *flags, VIDSTYLE_CACHE="cache").stdout)
+        assert kinds["cuts"]["entries"] == entries
 
 
 @pytest.mark.parametrize(

@@ -174,3 +174,12 @@ def test_a_failure_partway_leaves_nothing(output):
     with pytest.raises(vidstyle.OutputError, match="No space left"):
         copy(write_film("film.mp4", numbered(30), sound="aac"), output, progress=fill_disk)
     assert files() == ["film.mp4"]
+
+
+def test_prores_from_a_millisecond_clock_has_an_exact_rate():
+    vidstyle.stylize(
+        write_film("in.mkv", numbered(20)), PAINTING, "out.mov", strength=0, codec="prores"
+    )
+    with av.open("out.mov") as movie:
+        packets = [one for one in movie.demux(video=0) if one.size]
+        assert {one.duration * one.time_base * 24 for one in packets} == {1}

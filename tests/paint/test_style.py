@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from films import PAINTING
@@ -53,3 +54,22 @@ def test_a_pickle_is_not_loaded(style_file):
     torch.save(load_file(style_file), PATH)
     with pytest.raises(InputError, match="not a whole"):
         Style.load(PATH)
+
+
+def test_a_mutated_file_is_refused_or_whole(style_file):
+    data, random = style_file.read_bytes(), np.random.default_rng(0)
+    header, refusals = 8 + int.from_bytes(data[:8], "little"), 0
+    words = [b"F16", b"I64", b"U8", b"I8", b"F32", b"BF16", b"BOOL", b"[]", b"null", b"-1", b"9e9"]
+    for _ in range(300):
+        mutated, at = bytearray(data), int(random.integers(header))
+        if random.random() < 0.5:
+            mutated[at] = random.integers(256)
+        else:
+            old, new = (words[one] for one in random.integers(len(words), size=2))
+            text = data[8:at] + data[max(at, 8) : header].replace(old, new, 1)
+            mutated[:header] = len(text).to_bytes(8, "little") + text
+        try:
+            assert len(Style.from_bytes(bytes(mutated), PATH).to_bytes()) == len(data)
+        except InputError:
+            refusals += 1
+    assert refusals > 150

@@ -1,7 +1,7 @@
 """Several films with one look."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,20 +9,32 @@ from typing import Any
 import numpy as np
 
 from vidstyle.api.running import Runner, checked, running
-from vidstyle.api.targets import Name, Result, Target, Targets, default_target, targets_for
+from vidstyle.api.targets import (
+    Name,
+    Result,
+    Target,
+    Targets,
+    default_target,
+    paths_of,
+    targets_for,
+)
 from vidstyle.cache import Cache, digest
 from vidstyle.config import resolve
 from vidstyle.errors import InputError, OutputError, UsageError, VidstyleError
+from vidstyle.media.companions import left_out
 from vidstyle.media.encoding import WRITTEN_SUFFIXES
 from vidstyle.media.output import Destination
 from vidstyle.media.painting import read_painting
 from vidstyle.media.sequence import Pattern, is_still, listed
+from vidstyle.pipeline.planning import fetch_models
 from vidstyle.pipeline.request import STYLE_SUFFIX, Request, Selection, is_style, read_style
 from vidstyle.pipeline.source import Source
-from vidstyle.progress import Progress, silent
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress, labelled, silent
 from vidstyle.timeline import Position
 
 NAME = "{name}"
+RECORD = ".vidstyle-made"  # beside the outputs, so that any machine can skip them
 MOVIE_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mxf", ".ts", ".mts", ".m2ts"),
     *(".mpg", ".mpeg", ".vob", ".wmv", ".flv", ".ogv", ".dv", ".y4m", ".gif", ".3gp"),
@@ -45,15 +57,17 @@ class Batch:
     films: list[Outcome] = field(default_factory=list)
 
 
-def is_batch(films: Sequence[Name], output: Name | None) -> bool:
+def is_batch(films: Sequence[Name], output: Name | None, matte_out: Name | None) -> bool:
     """Whether these names mean more than one film and its file."""
+    if NAME in f"{output} {matte_out}":
+        return True
     first, text = Path(films[0]), str(output or "")
     is_folder = text.endswith(("/", "\\")) or (text and Path(text).is_dir())
     return len(films) > 1 or bool(is_folder) or (first.is_dir() and not _is_sequence(first))
 
 
 def stylize_all(
-    films: Sequence[Name],
+    films: Name | Sequence[Name],
     style: Name,
     output: Name = ".",
     *,
@@ -66,24 +80,24 @@ def stylize_all(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = silent,
+    finished: Callable[[Outcome], object] = lambda outcome: None,
     **settings: Any,
 ) -> Batch:
     """Repaint films, and the films in folders, with one fit. A bad film does not stop the rest.
 
     `output` is a folder, or like `matte_out` a name with {name} in it for each film's own.
+    `finished` is called for each film, as soon as its outcome is known.
     """
-    chosen = resolve(config, **settings)
-    selection = Selection(start, end, handles)
-    cache = Cache.of_user()
+    chosen, selection = resolve(config, **settings), Selection(start, end, handles)
     painting, template = Path(style), Path(output)
     _check_templates(template, matte_out)
     read_style(painting)  # its faults are not any one film's
-    paths = [film for name in films for film in _films_at(Path(name), painting)]
-    batch = Batch(painting, list(map(Outcome, paths)))
+    paths = [film for name in paths_of(films) for film in _films_at(name, painting)]
+    batch, shop = Batch(painting, list(map(Outcome, paths))), Workshop(progress)
     ready: list[tuple[Outcome, Targets]] = []
     for outcome in batch.films:
-        with _noting(outcome):
-            request = Request.of(outcome.film, painting, chosen, selection, cache)
+        with _noting(outcome, finished):
+            request = Request.of(outcome.film, painting, chosen, selection, shop)
             request = replace(request, siblings=paths)
             own = Target(_named(template, request)) if NAME in str(template) else None
             own = own or default_target(request, painting, selection, template)
@@ -91,26 +105,30 @@ def stylize_all(
                 raise OutputError(f"{clash.film} would be written to {own.path} too: rename one")
             matte = matte_out and _named(Path(matte_out), request)
             ready.append((outcome, targets_for(request, own, matte)))
+    folder = next(one for one in (template, *template.parents) if NAME not in str(one))
     with running(chosen.settings, progress, workers, scheduler) as runner:
-        is_fitted = chosen.settings.strength and chosen.settings.painter != "photo"
-        if ready and is_fitted and not is_style(painting):
-            folder = next(one for one in (template, *template.parents) if NAME not in str(one))
-            batch.style = _shared_style(painting, folder, ready, runner)
-        for outcome, targets in ready:
-            with _noting(outcome):
-                styles = {**targets.request.styles, painting: read_style(batch.style)}
-                own_targets = replace(targets, request=replace(targets.request, styles=styles))
-                _deliver(outcome, own_targets, overwrite, runner)
+        if ready and chosen.settings.strength:
+            fetch_models(ready[0][1].request, shop, matte_out is not None)
+            if chosen.settings.painter != "photo" and not is_style(painting):
+                batch.style = _shared_style(painting, folder, ready, runner)
+        shared = {painting: read_style(batch.style)}
+        for number, (outcome, targets) in enumerate(ready, 1):
+            named = labelled(progress, f"{outcome.film.name} ({number} of {len(ready)})")
+            own_runner = replace(runner, shop=replace(runner.shop, progress=named))
+            request = replace(targets.request, styles={**targets.request.styles, **shared})
+            with _noting(outcome, finished):
+                own_targets = replace(targets, request=request)
+                _deliver(outcome, own_targets, overwrite, own_runner, Cache(folder / RECORD))
+                finished(outcome)
     return batch
 
 
 def _check_templates(output: Path, matte_out: Name | None) -> None:
     is_file = output.suffix.lower() in WRITTEN_SUFFIXES and not output.is_dir()
-    for name in filter(None, [is_file and output, matte_out]):
+    for name in ([output] if is_file else []) + ([Path(matte_out)] if matte_out else []):
         if NAME not in str(name):
-            raise UsageError(
-                f"several films cannot all be {name}: put {NAME} in it, or name a folder"
-            )
+            example = f"{name.parent / name.stem / NAME}{name.suffix or '.mov'}"
+            raise UsageError(f"several films cannot all be {name}: write it as in {example}")
 
 
 def _named(template: Path, request: Request) -> Path:
@@ -135,11 +153,12 @@ def _films_at(path: Path, style: Path) -> list[Path]:
 
 
 @contextmanager
-def _noting(outcome: Outcome) -> Iterator[None]:
+def _noting(outcome: Outcome, failed: Callable[[Outcome], object]) -> Iterator[None]:
     try:
         yield
     except VidstyleError as error:
         outcome.error = error
+        failed(outcome)
 
 
 def _shared_style(
@@ -153,17 +172,19 @@ def _shared_style(
     if path.exists():
         return path
     destination, sources = Destination([path]).check(), []
-    for outcome, targets in ready:
-        with _noting(outcome):
-            sources.append(Source.surveyed(targets.request.film, runner.shop.cache)[0])
+    for _, targets in ready:
+        with suppress(InputError):  # its own render will tell of it
+            sources.append(Source.surveyed(targets.request.film, runner.shop)[0])
     if not sources:
         return painting
     destination.write(fitted(picture, sources, settings, runner.shop))
     return path
 
 
-def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner) -> None:
-    request, cache = targets.request, runner.shop.cache
+def _deliver(
+    outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner, record: Cache
+) -> None:
+    request = targets.request
     numbers = request.film.timeline.numbered(request.frames)
     files = [one for target in targets.named.values() for one in target.files(request)]
 
@@ -181,10 +202,10 @@ def _deliver(outcome: Outcome, targets: Targets, overwrite: bool, runner: Runner
         stamps = [(s.st_size, s.st_mtime_ns) for s in (one.stat() for one in files if one.exists())]
         return digest(settings, request.frames, inputs, *styles, len(files), stamps)
 
-    if not overwrite and cache.get("outputs", key()):
-        paths = targets.paths
-        outcome.result = Result(paths["picture"], numbers, (), paths.get("matte"))
+    if not overwrite and record.get("outputs", key()):
+        picture, matte = targets.paths["picture"], targets.paths.get("matte")
+        outcome.result = Result(picture, numbers, left_out(request.film, picture), matte)
         outcome.skipped = True
         return
-    outcome.result, outcome.error = runner.deliver(checked(targets, overwrite), overwrite), None
-    cache.put("outputs", key(), b"made")
+    outcome.result = runner.deliver(checked(targets, overwrite), overwrite)
+    record.put("outputs", key(), b"made")

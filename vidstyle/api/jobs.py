@@ -48,7 +48,8 @@ def plan_job(
         raise OutputError(f"{place} holds other files than a job's: name a new folder")
     Destination([place / templates.SLURM], overwrite=True).check()
     chosen = resolve(config, **settings)
-    targets = render_targets(film, style, output, matte_out, chosen, selection).check(overwrite)
+    targets = render_targets(film, style, output, matte_out, chosen, selection, progress)
+    targets.check(overwrite)
     with running(chosen.settings, progress, workers, scheduler) as runner:
         job = runner.plan(targets, place, overwrite, chunk)
     chunks = job.record.chunks

@@ -1,6 +1,5 @@
 """Previews, each written in one pass."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -8,8 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from vidstyle.api.targets import Name, Result, Target, default_target
-from vidstyle.cache import Cache
+from vidstyle.api.targets import Name, Result, Target, default_target, paths_of
 from vidstyle.config import resolve
 from vidstyle.errors import UsageError
 from vidstyle.media.assembly import assemble
@@ -45,15 +43,15 @@ def preview(
     **settings: Any,
 ) -> Result:
     """Write a contact sheet of one or more styles, a comparison, a split clip or a proxy."""
-    paths = [Path(one) for one in ([styles] if isinstance(styles, str | os.PathLike) else styles)]
+    paths = paths_of(styles)
     if kind not in get_args(Kind):
         raise UsageError(unknown("kind of preview", kind, get_args(Kind)))
     if not paths or (len(paths) > 1 and kind != "sheet"):
         raise UsageError("a preview needs one style, and only a contact sheet takes more")
-    shop = Workshop(Cache.of_user(), progress)
+    shop = Workshop(progress)
     chosen = resolve(config, **settings)
     selection = Selection(start, end, handles)
-    requests = [Request.of(Path(film), path, chosen, selection, shop.cache) for path in paths]
+    requests = [Request.of(Path(film), path, chosen, selection, shop) for path in paths]
     request, plain = requests[0], replace(requests[0].film, depth=8, alpha=False)
     frames = request.frames[:1] if kind == "sheet" else request.frames
     suffix = default_suffix(plain, request.settings) if len(frames) > 1 else ".png"

@@ -6,7 +6,6 @@ from typing import Any
 
 from vidstyle.api.running import checked, running
 from vidstyle.api.targets import Name, Result, render_targets, targets_for
-from vidstyle.cache import Cache
 from vidstyle.config import resolve
 from vidstyle.media.pixels import Picture
 from vidstyle.pipeline.planning import make_plan
@@ -40,7 +39,8 @@ def stylize(
     """
     selection = Selection(start, end, handles)
     chosen = resolve(config, **settings)
-    targets = checked(render_targets(film, style, output, matte_out, chosen, selection), overwrite)
+    targets = render_targets(film, style, output, matte_out, chosen, selection, progress)
+    checked(targets, overwrite)
     with running(chosen.settings, progress, workers, scheduler) as runner:
         return runner.deliver(targets, overwrite)
 
@@ -60,8 +60,8 @@ def extract_matte(
     **settings: Any,
 ) -> Result:
     """Write a film's mattes: gray, white on what is kept."""
-    selection = Selection(start, end, handles)
-    request = Request.of(Path(film), None, resolve(config, **settings), selection, Cache.of_user())
+    selection, chosen = Selection(start, end, handles), resolve(config, **settings)
+    request = Request.of(Path(film), None, chosen, selection, Workshop(progress))
     targets = checked(targets_for(request, None, output), overwrite)
     with running(request.settings, progress, workers, scheduler) as runner:
         return runner.deliver(targets, overwrite)
@@ -78,7 +78,7 @@ def frames(
     **settings: Any,
 ) -> Iterator[Picture]:
     """The frames that `stylize` would encode, as (height, width, 3) arrays of RGB bytes."""
-    shop, chosen = Workshop(Cache.of_user(), progress), resolve(config, **settings)
-    request = Request.of(Path(film), Path(style), chosen, Selection(start, end), shop.cache)
+    shop, chosen = Workshop(progress), resolve(config, **settings)
+    request = Request.of(Path(film), Path(style), chosen, Selection(start, end), shop)
     made = render(make_plan(request, shop), request.frames, Wish(), request.settings)
     return pictures_of(counted(made, "Rendering", len(request.frames), progress))

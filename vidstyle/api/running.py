@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vidstyle.api.targets import Result, Targets
-from vidstyle.cache import Cache
 from vidstyle.farm import local
 from vidstyle.farm.cluster import Cluster, connected
 from vidstyle.farm.job import Job
@@ -74,6 +73,4 @@ def running(
     settings: Settings, progress: Progress, workers: int | None = None, scheduler: str | None = None
 ) -> Iterator[Runner]:
     with connected(workers, scheduler, settings.device) as cluster:
-        yield Runner(
-            Workshop(Cache.of_user(), progress, cluster.spread if cluster else None), cluster
-        )
+        yield Runner(Workshop(progress, cluster.spread if cluster else None), cluster)

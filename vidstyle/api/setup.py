@@ -17,22 +17,25 @@ from vidstyle.errors import ModelError
 from vidstyle.media.encoding import encoders
 from vidstyle.media.output import Destination
 from vidstyle.pipeline.version import renderer
+from vidstyle.progress import Progress, silent
 
 
-def download_models(folder: Name | None = None) -> list[Path]:
+def download_models(folder: Name | None = None, *, progress: Progress = silent) -> list[Path]:
     """Fetch every pretrained model, and put it in a folder for the setting `models` if given."""
     if folder is None:
-        return [hub.locate(model) for model in hub.MODELS]
-    return [copy_model(model, None, Path(folder)) for model in hub.MODELS]
+        return [hub.locate(model, None, progress) for model in hub.MODELS]
+    return [copy_model(model, None, Path(folder), progress) for model in hub.MODELS]
 
 
-def copy_model(model: hub.Model, source: Path | None, folder: Path) -> Path:
+def copy_model(
+    model: hub.Model, source: Path | None, folder: Path, progress: Progress = silent
+) -> Path:
     try:
         return hub.locate(model, folder)
     except ModelError:
         path = folder / model.repo / hub.FILE_NAME
     with Destination([path], overwrite=True).check().publishing() as (draft,):
-        shutil.copyfile(hub.locate(model, source), draft)
+        shutil.copyfile(hub.locate(model, source, progress), draft)
     return path
 
 
@@ -50,6 +53,7 @@ def diagnosis(config: str | None = None, **given: Any) -> dict[str, object]:
         if is_cuda
         else f"{torch.get_num_threads()} threads"
     )
+    models = {model.repo: _state(model, settings.models) for model in hub.MODELS}
     libraries = {name: version(name) for name in ("torch", "av")}
     return {
         "version": {
@@ -60,18 +64,18 @@ def diagnosis(config: str | None = None, **given: Any) -> dict[str, object]:
         },
         "device": f"{device.place} ({detail})",
         "precision": str(device.precision).removeprefix("torch."),
+        "batch_size": device.batch_size,
         "codec": {codec: ", ".join(names) or "missing" for codec, names in encoders().items()},
-        "model": {model.repo: _state(model, settings.models) for model in hub.MODELS},
+        "model": {repo: str(state) for repo, state in models.items()},
         "cache": f"{cache.folder} ({held / 2**20:.0f} of {cache.limit / 2**20:.0f} MB)",
         "dask": version("distributed") if find_spec("distributed") else "not installed",
+        "ok": not any(isinstance(state, ModelError) for state in models.values()),
     }
 
 
-def _state(model: hub.Model, folder: Path | None) -> str:
+def _state(model: hub.Model, folder: Path | None) -> Path | str | ModelError:
+    path = folder / model.repo / hub.FILE_NAME if folder else hub.cached(model)
     try:
-        is_here = folder or hub.cached(model)
-        return (
-            str(hub.locate(model, folder)) if is_here else "not downloaded: run vidstyle download"
-        )
+        return hub.checked(model, path) if path else "not downloaded: run vidstyle download"
     except ModelError as error:
-        return str(error)
+        return error

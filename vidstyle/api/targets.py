@@ -1,12 +1,11 @@
 """A render's outputs, named and checked before any slow work."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from vidstyle.cache import Cache
 from vidstyle.config import Config
 from vidstyle.errors import UsageError
 from vidstyle.farm.job import Job
@@ -15,8 +14,14 @@ from vidstyle.media.companions import left_out
 from vidstyle.media.encoding import Encoding, choose_encoding, default_suffix
 from vidstyle.media.output import Destination, names_for
 from vidstyle.pipeline.request import Request, Selection
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress
 
 Name = str | os.PathLike[str]
+
+
+def paths_of(names: Name | Iterable[Name]) -> list[Path]:
+    return [Path(one) for one in ([names] if isinstance(names, str | os.PathLike) else names)]
 
 
 @dataclass(frozen=True)
@@ -103,9 +108,10 @@ def render_targets(
     matte: Name | None,
     config: Config,
     selection: Selection,
+    progress: Progress,
 ) -> Targets:
     """Open one film's inputs, and name its outputs."""
-    request = Request.of(Path(film), Path(style), config, selection, Cache.of_user())
+    request = Request.of(Path(film), Path(style), config, selection, Workshop(progress))
     picture = Target(Path(output)) if output else default_target(request, Path(style), selection)
     return targets_for(request, picture, matte)
 

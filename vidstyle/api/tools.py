@@ -1,12 +1,10 @@
 """Jobs that make no film: fits, color tables and shot lists."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from vidstyle.api.targets import Name
-from vidstyle.cache import Cache
+from vidstyle.api.targets import Name, paths_of
 from vidstyle.config import resolve
 from vidstyle.errors import UsageError
 from vidstyle.media.output import Destination
@@ -31,20 +29,20 @@ def fit_style(
     **settings: Any,
 ) -> Path:
     """Fit a painting to frames of some films, and save it as a .vstyle that works on any film."""
-    chosen, shop = resolve(config, **settings).settings, Workshop(Cache.of_user(), progress)
+    chosen, shop = resolve(config, **settings).settings, Workshop(progress)
     path = Path(output or Path(painting).stem + STYLE_SUFFIX)
-    paths = [Path(one) for one in ([films] if isinstance(films, str | os.PathLike) else films)]
+    paths = paths_of(films)
     if not paths:
         raise UsageError("a fit needs a film to learn on: name at least one")
     if not is_style(path):
         raise UsageError(f"cannot write {path}: a style's name ends in {STYLE_SUFFIX}")
     picture = read_painting(Path(painting))
-    movies = [open_film(one, chosen, shop.cache) for one in paths]
+    movies = [open_film(one, chosen, shop.cache, progress=progress) for one in paths]
     destination = Destination([path], overwrite, [Path(painting), *paths]).check()
     from vidstyle.pipeline.fitting import fitted
 
     destination.write(
-        fitted(picture, [Source.surveyed(one, shop.cache)[0] for one in movies], chosen, shop)
+        fitted(picture, [Source.surveyed(one, shop)[0] for one in movies], chosen, shop)
     )
     return path
 
@@ -65,19 +63,17 @@ def export_luts(
 
     Returns the file of each shot, by the shot's frames.
     """
-    shop = Workshop(Cache.of_user(), progress)
+    shop = Workshop(progress)
     chosen = resolve(config, **settings)
     usual = Path(style)
-    request = Request.of(Path(film), usual, chosen, Selection(start, end), shop.cache)
+    request = Request.of(Path(film), usual, chosen, Selection(start, end), shop)
     stem = f"{request.film.stem}.{usual.stem}"
     place = Path(folder or f"{stem}.luts")
-    Destination(
-        [place / f"{stem}.cube"], overwrite=True
-    ).check()  # the real names wait for the cuts
+    Destination([place / f"{stem}.cube"], overwrite=True).check()  # real names wait for the cuts
     from vidstyle.pipeline.luts import shot_cube
     from vidstyle.pipeline.measuring import measured
 
-    source, colors = Source.surveyed(request.film, shop.cache)
+    source, colors = Source.surveyed(request.film, shop)
     shots = list(map(request.shot, shots_of(request, source, request.frames, shop)))
     plan = measured(
         Plan(source, shots, {}, request.mattes_by_digest), colors, request.settings, shop
@@ -95,7 +91,7 @@ def find_shots(
     film: Name, *, config: str | Path | None = None, progress: Progress = silent, **settings: Any
 ) -> list[range]:
     """The frames of each shot of a film, as a render would take them."""
-    shop = Workshop(Cache.of_user(), progress)
-    request = Request.of(Path(film), None, resolve(config, **settings), Selection(), shop.cache)
-    shots = shots_of(request, Source.surveyed(request.film, shop.cache)[0], request.frames, shop)
+    shop = Workshop(progress)
+    request = Request.of(Path(film), None, resolve(config, **settings), Selection(), shop)
+    shots = shots_of(request, Source.surveyed(request.film, shop)[0], request.frames, shop)
     return list(map(request.film.timeline.numbered, shots))

@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from vidstyle.cli import farm, renders, tools
-from vidstyle.cli.app import app
+from vidstyle.cli.app import DEFAULT_COMMAND, app
 from vidstyle.errors import UsageError, VidstyleError
 
 __all__ = ["farm", "main", "renders", "tools"]  # importing them registers their commands
@@ -37,7 +37,9 @@ def main() -> NoReturn:
     try:
         sys.exit(app(sys.argv[1:], "vidstyle", standalone_mode=False))
     except typer.TyperException as error:
-        _fail(f"{error.format_message()} See vidstyle --help.", BAD_USAGE)
+        named = getattr(getattr(error, "ctx", None), "command_path", "vidstyle")
+        named = named.removesuffix(f" {DEFAULT_COMMAND}")
+        _fail(f"{error.format_message().rstrip('.')}. See {named} --help.", BAD_USAGE)
     except VidstyleError as error:
         _fail(str(error), BAD_USAGE if isinstance(error, UsageError) else FAILED)
     finally:

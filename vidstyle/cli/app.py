@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +13,9 @@ from typer.core import TyperGroup
 from vidstyle.cli import flags
 from vidstyle.cli.report import Report
 from vidstyle.config import resolve
+from vidstyle.errors import UsageError
 from vidstyle.settings import Settings
+from vidstyle.wording import unknown
 
 DEFAULT_COMMAND = "stylize"
 OWN_FLAGS = ("--version", "--install-completion", "--show-completion")
@@ -22,10 +25,21 @@ Command = Callable[..., None]
 
 class _WithDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        args = [*args[1:], "--help"] if args[:1] == ["help"] else args
         is_named = args and args[0] in (*self.commands, *OWN_FLAGS)
         if not (is_named or (ctx.resilient_parsing and not args)):  # or a shell wants the commands
+            self._refuse_mistyped_command([] if ctx.resilient_parsing else args)
             args = [DEFAULT_COMMAND, *(args or ["--help"])]
+        names = [one.partition("=")[0] for one in args]
+        for flag in ["--config"] if args[:1] == ["preview"] else ["--config", "--style"]:
+            if names.count(flag) > 1:
+                raise UsageError(f"give {flag} once: only vidstyle preview takes several styles")
         return super().parse_args(ctx, args)
+
+    def _refuse_mistyped_command(self, args: list[str]) -> None:
+        """Or it would count as one missing film of a batch, and the rest would be rendered."""
+        if args and args[0].isalpha() and not Path(args[0]).exists():
+            raise UsageError(unknown("film or command", args[0], self.commands))
 
 
 app = typer.Typer(
@@ -42,9 +56,7 @@ def _top(show_version: Annotated[bool, typer.Option("--version")] = False) -> No
         raise typer.Exit
 
 
-def command(
-    name: str, *shared: Sequence[inspect.Parameter], epilog: Sequence[str] = ()
-) -> Callable[[Command], Command]:
+def command(name: str, *shared: Sequence[inspect.Parameter]) -> Callable[[Command], Command]:
     """The function takes a Report, then its own arguments, then the shared flags as keywords."""
 
     def decorate(function: Command) -> Command:
@@ -60,6 +72,6 @@ def command(
         named = [one for one in own if one.kind != one.VAR_KEYWORD]
         added = [flag for group in (*shared, flags.REPORTING) for flag in group]
         run.__signature__ = inspect.Signature(named + added)  # type: ignore[attr-defined]
-        return app.command(name, epilog="\n\n".join(epilog))(run)
+        return app.command(name)(run)
 
     return decorate

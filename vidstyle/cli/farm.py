@@ -17,22 +17,8 @@ from vidstyle.settings import MACHINE
 from vidstyle.wording import listing
 
 Folder = Annotated[str, typer.Argument(metavar="DIR", help="A job folder, from vidstyle plan.")]
-MOVED = (
-    flags.option(
-        "film", str | None, None, None, "Where the film is, if it has moved.", metavar="FILE"
-    ),
-)
-CHUNK = (
-    flags.option(
-        "chunk",
-        int | None,
-        None,
-        None,
-        "About this many frames a chunk.",
-        metavar="FRAMES",
-        show_default="720",
-    ),
-)
+MOVED = (flags.option("film", str | None, "--film FILE", "Where the film is, if it has moved."),)
+CHUNK = (flags.option("chunk", int | None, "--chunk N", "About this many frames. Default: 720."),)
 
 
 @command("plan", CHUNK, WRITING, EVERY_SETTING, flags.MATTE_OUT, flags.CLUSTER)

@@ -1,6 +1,7 @@
 """Flags that commands share. Those for settings are made from the settings themselves."""
 
 import inspect
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -8,11 +9,15 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 from pydantic.fields import FieldInfo
 
-from vidstyle.settings import FILE_SETTINGS, MACHINE, OUTPUT, Settings
+from vidstyle.config import presets
+from vidstyle.settings import CLASSES, FILE_SETTINGS, GROUPS, MACHINE, OUTPUT, Settings
 
-POSITION = "a frame number, a time such as 12.5s or 00:01:40.000, or a timecode such as 01:00:12:08"
+POSITION = "a number from 0, a time such as 12.5s or 00:01:40.000, or a timecode, 01:00:12:08."
 FORMATS = "An .mp4, .mov, .mkv, .webm or .gif, a still, or stills named like out/%05d.png."
+METAVARS = {"models": "FOLDER", "region": "WHAT=FILE", "keep": "CLASSES", "snapshots": "N,N"}
+SPAN, MESSAGES = "Range", "Messages"
 
+Text = str | None
 Film = Annotated[
     Path,
     typer.Argument(
@@ -22,87 +27,61 @@ Film = Annotated[
 Style = Annotated[str, typer.Option(metavar="FILE", help="A painting, or a .vstyle file.")]
 
 
-def output(description: str, default: str | bool = False) -> Any:
-    return typer.Option("-o", "--output", metavar="NAME", help=description, show_default=default)
+def output(description: str, default: str = "") -> Any:
+    description += f" Default: {default}." if default else ""
+    return typer.Option("-o", "--output", metavar="NAME", help=description)
 
 
 def option(
-    name: str,
-    kind: Any,
-    default: Any,
-    panel: str | None,
-    description: str,
-    *words: str,
-    **more: Any,
+    name: str, kind: Any, words: str, description: str, panel: str | None = None, **more: Any
 ) -> inspect.Parameter:
-    words = words or (f"--{name.replace('_', '-')}",)
-    more = {"help": description, "rich_help_panel": panel, "show_default": False} | more
-    annotation = Annotated[kind, typer.Option(*words, **more)]
+    """`words` are as the help shows them, such as "-s --start FRAME"."""
+    flags = [word for word in words.split() if word.startswith("-")]
+    metavar = "".join(words.split()[len(flags) :]) or " "
+    default = more.pop("default", False if kind is bool else None)
+    flag = typer.Option(
+        *flags, help=description, rich_help_panel=panel, metavar=metavar, show_default=False, **more
+    )
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, flag]
     )
 
 
-Text, Lines = str | None, Literal["plain", "openjd", "deadline"]
+def _offering(choices: Iterable[str]) -> Callable[[], list[str]]:
+    return lambda: list(choices)
+
+
 RANGE = (
-    option(
-        "start",
-        Text,
-        None,
-        "Range",
-        f"The first frame: {POSITION}. Movies count from 0.",
-        "-s",
-        "--start",
-        metavar="FRAME",
-    ),
-    option(
-        "end",
-        Text,
-        None,
-        "Range",
-        "The last frame, which is included.",
-        "-e",
-        "--end",
-        metavar="FRAME",
-    ),
+    option("start", Text, "-s --start FRAME", f"The first frame: {POSITION}", SPAN),
+    option("end", Text, "-e --end FRAME", "The last frame, which is included.", SPAN),
 )
-HANDLES = (option("handles", int, 0, "Range", "Frames to add before and after.", metavar="N"),)
-OVERWRITE = (
-    option("overwrite", bool, False, None, "Replace the output if it exists.", "-y", "--overwrite"),
-)
+HANDLES = (option("handles", int, "--handles N", "Frames before and after.", SPAN, default=0),)
+OVERWRITE = (option("overwrite", bool, "-y --overwrite", "Replace the output if it exists."),)
 CONFIG = (
-    option("config", Text, None, None, "A preset or a TOML file of settings.", metavar="NAME|FILE"),
+    option(
+        "config",
+        Text,
+        "--config NAME|FILE",
+        f"A TOML file of settings, or a preset: {', '.join(presets())}.",
+        autocompletion=_offering(presets()),
+    ),
 )
-MATTE_OUT = (
-    option("matte_out", Text, None, OUTPUT, "Also write the mattes here.", metavar="NAME"),
-)
+MATTE_OUT = (option("matte_out", Text, "--matte-out NAME", "Also write the mattes here.", OUTPUT),)
 CLUSTER = (
-    option(
-        "workers",
-        int | None,
-        None,
-        MACHINE,
-        "Local processes, at most one for each GPU.",
-        metavar="N",
-    ),
-    option(
-        "scheduler", Text, None, MACHINE, "A Dask scheduler to work through.", metavar="ADDRESS"
-    ),
+    option("workers", int | None, "--workers N", "Local processes, at most one a GPU.", MACHINE),
+    option("scheduler", Text, "--scheduler ADDRESS", "A Dask scheduler to work through.", MACHINE),
 )
 REPORTING = (
-    option("as_json", bool, False, "Messages", "Print the result as JSON on stdout.", "--json"),
-    option("quiet", bool, False, "Messages", "Print errors only.", "-q", "--quiet"),
+    option("as_json", bool, "--json", "Print the result as JSON on stdout.", MESSAGES),
+    option("quiet", bool, "-q --quiet", "Print errors only.", MESSAGES),
+    option("verbose", bool, "-v --verbose", "End with the time that each step took.", MESSAGES),
     option(
-        "verbose",
-        bool,
-        False,
-        "Messages",
-        "End with the time that each step took.",
-        "-v",
-        "--verbose",
-    ),
-    option(
-        "lines", Lines, "plain", "Messages", "The form of progress lines in a log.", "--progress"
+        "lines",
+        Literal["plain", "openjd", "deadline"],
+        "--progress NAME",
+        "The form of progress lines in a log: plain, openjd or deadline.",
+        MESSAGES,
+        default="plain",
     ),
 )
 
@@ -114,16 +93,17 @@ def settings(*groups: str) -> list[inspect.Parameter]:
 def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     """Values stay text, for the settings to check, and None means that the flag was not given."""
     kind, default, flag = field.annotation, field.default, name.replace("_", "-")
-    about = field.title, field.description or ""
+    about = field.description or ""
     if kind is bool:
-        return option(name, bool | None, None, *about, f"--{flag}/--no-{flag}")
+        return option(name, bool | None, f"--{flag}/--no-{flag}", about, field.title)
     choices = get_args(kind) if get_origin(kind) is Literal else ()
-    is_number = {int, float, Fraction} & {kind, *get_args(kind)}
-    metavar = "|".join(choices) or (
-        "N" if is_number else "FILE" if name in FILE_SETTINGS else "TEXT"
-    )
     repeats = isinstance(default, tuple)
     shown = ",".join(default) if repeats else "" if default is None else str(default)
-    more: dict[str, Any] = {"autocompletion": lambda: list(choices)} if choices else {}
+    about += f" One of {', '.join(choices)}." if choices else ""
+    about += f" Default: {shown}." if shown else ""
+    is_number = {int, float, Fraction} & {kind, *get_args(kind)}
+    metavar = METAVARS.get(name, "N" if is_number else "FILE" if name in FILE_SETTINGS else "NAME")
+    offered = (*CLASSES, *GROUPS) if name == "keep" else choices
+    more: dict[str, Any] = {"autocompletion": _offering(offered)} if offered else {}
     text = list[str] | None if repeats else Text
-    return option(name, text, None, *about, metavar=metavar, show_default=shown or False, **more)
+    return option(name, text, f"--{flag} {metavar}", about, field.title, **more)

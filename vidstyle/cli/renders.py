@@ -1,5 +1,7 @@
 """The commands that write pictures."""
 
+from collections import Counter
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
@@ -16,18 +18,7 @@ WRITING = *OVERWRITE, *CONFIG, *RANGE, *HANDLES
 EVERY_SETTING = flags.settings(LOOK, MATTE, FIT, INPUT, OUTPUT, MACHINE)
 
 
-@command(
-    DEFAULT_COMMAND,
-    *(WRITING, EVERY_SETTING, MATTE_OUT, CLUSTER),
-    epilog=[
-        "vidstyle film.mp4 --style starry.jpg -s 10s -e 12s",
-        "vidstyle film.mov --style starry.vstyle --codec prores --matte-out mattes/####.png",
-        "vidstyle clips/ --style starry.jpg -o painted/ --workers 2",
-        "Other commands, each with its own --help: preview, fit, matte, shots, luts; "
-        "plan, work, status, join; doctor, download, cache. "
-        "For shell completion, run vidstyle --install-completion.",
-    ],
-)
+@command(DEFAULT_COMMAND, WRITING, EVERY_SETTING, MATTE_OUT, CLUSTER)
 def _stylize(
     report: Report,
     films: Annotated[
@@ -43,30 +34,48 @@ def _stylize(
     ] = None,
     **options: Any,
 ) -> None:
-    """Turn a film into a moving painting: vidstyle film.mp4 --style starry.jpg"""
+    """Turn a film into a moving painting.
+
+    vidstyle film.mp4 --style starry.jpg
+    vidstyle film.mp4 --style starry.jpg --effort draft -s 10s -e 12s
+    vidstyle film.mov --style a.vstyle --codec prores --matte-out m/####.png
+    vidstyle clips/ --style starry.jpg -o painted/
+
+    Other commands, each with its own --help:
+    preview, fit, matte, shots and luts, to work on a look;
+    plan, work, status and join, for a render farm;
+    doctor, download, cache, --version and --install-completion.
+    """
     from vidstyle.api.batches import is_batch
 
-    if not is_batch(films, output):
-        report.finish(
-            *described(vidstyle.stylize(films[0], style, output, progress=report, **options))
-        )
+    if not is_batch(films, output, options["matte_out"]):
+        result = vidstyle.stylize(films[0], style, output, progress=report, **options)
+        report.finish(*described(result))
         return
+    options["finished"] = partial(_tell, report)
     batch = vidstyle.stylize_all(films, style, output or ".", progress=report, **options)
-    lines, documents = [], []
-    for one in batch.films:
-        line, document = described(one.result) if one.result else ("", {})
-        lines += [f"Kept {document['output']}, which is up to date" if one.skipped else line]
-        state = "failed" if one.error else "skipped" if one.skipped else "done"
-        documents.append(
-            {"film": str(one.film), "status": state, "error": one.error and str(one.error)}
-            | document
-        )
-    report.finish("\n".join(filter(None, lines)), {"style": str(batch.style), "films": documents})
-    if errors := [one for one in batch.films if one.error]:
-        for one in errors:
-            named = str(one.film) in str(one.error)
-            typer.echo(f"vidstyle: {'' if named else f'{one.film}: '}{one.error}", err=True)
+    documents = list(map(_document, batch.films))
+    counts = Counter(one["status"] for one in documents)
+    summary = ", ".join(f"{count} {state}" for state, count in sorted(counts.items()))
+    report.finish(f"Films: {summary}", {"style": str(batch.style), "films": documents})
+    if counts["failed"]:
         raise typer.Exit(1)
+
+
+def _tell(report: Report, one: "vidstyle.Outcome") -> None:
+    if one.result and one.skipped:
+        report.say(f"Kept {one.result.output}, which is up to date")
+    elif one.result:
+        report.say(described(one.result)[0])
+    else:
+        named = str(one.film) in str(one.error)
+        report.say(f"vidstyle: {'' if named else f'{one.film}: '}{one.error}", is_error=True)
+
+
+def _document(one: "vidstyle.Outcome") -> dict[str, Any]:
+    state = "failed" if one.error else "skipped" if one.skipped else "done"
+    document = {"film": str(one.film), "status": state, "error": one.error and str(one.error)}
+    return document | (described(one.result)[1] if one.result else {})
 
 
 @command("matte", WRITING, flags.settings(MATTE, INPUT, OUTPUT, MACHINE), CLUSTER)
@@ -80,14 +89,7 @@ def _matte(
     report.finish(*described(vidstyle.extract_matte(film, output, progress=report, **options)))
 
 
-@command(
-    "preview",
-    *(WRITING, EVERY_SETTING),
-    epilog=[
-        "vidstyle preview film.mp4 --style starry.jpg --style wave.jpg --effort draft",
-        "vidstyle preview film.mp4 --style starry.jpg --compare -s 300 -e 300",
-    ],
-)
+@command("preview", WRITING, EVERY_SETTING)
 def _preview(
     report: Report,
     film: flags.Film,
@@ -104,7 +106,11 @@ def _preview(
     ] = False,
     **options: Any,
 ) -> None:
-    """Write a contact sheet with a frame from each shot, or another kind of preview."""
+    """Write a contact sheet with a frame from each shot, or another kind of preview.
+
+    vidstyle preview film.mp4 --style starry.jpg --style wave.jpg --effort draft
+    vidstyle preview film.mp4 --style starry.jpg --compare -s 300 -e 300
+    """
     asked: dict[Literal["compare", "split", "proxy"], bool] = {
         "compare": compare,
         "split": split,

@@ -78,9 +78,9 @@ class Report:
         pace = (now - self.first[1]) / (done - self.first[0])
         return f", {tqdm.format_interval(pace * (total - done))} left"
 
-    def say(self, line: str) -> None:
-        if not self.quiet:
-            print(line, file=sys.stderr, flush=True)
+    def say(self, line: str, is_error: bool = False) -> None:
+        if is_error or not self.quiet:
+            tqdm.write(line, sys.stderr)
 
     def _close_bar(self) -> None:
         if self.bar is not None:

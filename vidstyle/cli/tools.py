@@ -74,7 +74,7 @@ def _download(
     ] = None,
 ) -> None:
     """Download the models now, or into a folder for machines with no network."""
-    files = [str(path) for path in vidstyle.download_models(folder)]
+    files = [str(path) for path in vidstyle.download_models(folder, progress=report)]
     report.finish("\n".join(f"Ready: {path}" for path in files), {"models": files})
 
 
@@ -91,3 +91,5 @@ def _doctor(report: Report, **options: Any) -> None:
         for key, fact in one.items()
     ]
     report.finish("\n".join(lines), facts)
+    if not facts["ok"]:
+        raise typer.Exit(1)

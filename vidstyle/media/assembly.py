@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from heapq import merge
 from pathlib import Path
 
@@ -36,9 +37,10 @@ def assemble(
     elif encoding.suffix == GIF:
         write_gif(drafts[0], parts, film, frames, encoding.form.alpha)
     else:
-        _write_movie(
-            drafts[0], parts, Excerpt.of(film, frames), CONTAINERS[encoding.suffix].muxer, progress
-        )
+        if encoding.encoder.startswith("prores"):  # editing programs conform by an exact rate
+            film = replace(film, timeline=film.timeline.evened())
+        muxer = CONTAINERS[encoding.suffix].muxer
+        _write_movie(drafts[0], parts, Excerpt.of(film, frames), muxer, progress)
 
 
 def link_or_copy(source: Path, target: Path) -> None:

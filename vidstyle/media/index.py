@@ -13,6 +13,7 @@ import numpy as np
 
 from vidstyle.cache import digest
 from vidstyle.media.container import damaged, opened
+from vidstyle.progress import Progress, Tally
 
 PIECES, PIECE = 32, 2**14  # of a file, for a quick look at its content
 
@@ -45,7 +46,7 @@ class Index:
         )
 
 
-def scan(path: Path, track: int, first_tick: int, period: float) -> Index:
+def scan(path: Path, track: int, first_tick: int, period: float, progress: Progress) -> Index:
     """`period` is a frame's usual seconds."""
     ticks, keyframes, content = array("q"), array("q"), hashlib.sha256()
     with opened(path) as container:
@@ -53,10 +54,12 @@ def scan(path: Path, track: int, first_tick: int, period: float) -> Index:
         if any(entry.pos + entry.size > file_size for entry in stream.index_entries):
             raise damaged(path, "it is cut short")
         end, reach, tick = first_tick, 0.0, float(stream.time_base)
+        tally = Tally("Reading the film in MB", file_size >> 20, progress)
         for packet in container.demux():
             if not packet.size:
                 continue
             content.update(packet)
+            tally.reach((packet.pos or 0) >> 20)
             if packet.pts is None or not packet.time_base:
                 continue
             stop = packet.pts + (packet.duration or 0)
@@ -70,6 +73,7 @@ def scan(path: Path, track: int, first_tick: int, period: float) -> Index:
             if not packet.is_discard and packet.pts >= first_tick:
                 ticks.append(packet.pts)
                 end = max(end, stop)
+        tally.reach(tally.total)
         if not ticks:
             raise damaged(path, "it has no frames")
         # These have no index of frames, or have it last, so only the stated length shows a cut.

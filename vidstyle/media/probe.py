@@ -20,6 +20,7 @@ from vidstyle.media.light import Light
 from vidstyle.media.reader import frames_of
 from vidstyle.media.sequence import Pattern, is_still
 from vidstyle.media.stills import decode_still, profile_of
+from vidstyle.progress import Progress, silent
 from vidstyle.timeline import Timeline, spread
 
 USUAL_RATE = Fraction(24)
@@ -27,7 +28,9 @@ HASHED_BYTES = 2**28  # a larger sequence is known by its files' sizes and dates
 LIGHT_SAMPLES, ABOVE_WHITE = 3, 1.05
 
 
-def probe(path: Path, rate: Fraction | None = None, *caches: Cache) -> Film:
+def probe(
+    path: Path, rate: Fraction | None = None, *caches: Cache, progress: Progress = silent
+) -> Film:
     """`rate` is a sequence's. A movie's index comes from any of `caches`, and goes to the first."""
     try:
         pattern = Pattern.filling(path) if path.is_dir() else None
@@ -35,7 +38,9 @@ def probe(path: Path, rate: Fraction | None = None, *caches: Cache) -> Film:
             return _stills(path, pattern, rate or USUAL_RATE)
         if path.is_dir():
             raise InputError(f"{path} is a folder: name a film, or frames as in {path}/%04d.png")
-        return _stills(path, None, rate or USUAL_RATE) if is_still(path) else _movie(path, caches)
+        if is_still(path):
+            return _stills(path, None, rate or USUAL_RATE)
+        return _movie(path, caches, progress)
     except OSError as error:
         raise unreadable(path, error) from error
 
@@ -70,7 +75,7 @@ def _stills(path: Path, pattern: Pattern | None, rate: Fraction) -> Film:
     return replace(film, lut=profile_of(files[0])) if film.depth > 8 and not film.light else film
 
 
-def _movie(path: Path, caches: tuple[Cache, ...]) -> Film:
+def _movie(path: Path, caches: tuple[Cache, ...], progress: Progress) -> Film:
     with opened(path) as container:
         stream = _video(path, container)
         first = next(frames_of(container, stream), None)
@@ -83,7 +88,7 @@ def _movie(path: Path, caches: tuple[Cache, ...]) -> Film:
     pieces = glimpse(path)
     key = digest("index", pieces, path.stat().st_mtime_ns)
     known = next(filter(None, (cache.get("films", key) for cache in caches)), None)
-    data = known or scan(path, track, first.pts, float(1 / rate)).to_bytes()
+    data = known or scan(path, track, first.pts, float(1 / rate), progress).to_bytes()
     if caches and not caches[0].get("films", key):
         caches[0].put("films", key, data)
     index = Index.from_bytes(data)

@@ -35,7 +35,7 @@ def fit(
     progress: Progress,
 ) -> Style:
     """`films` holds (N, H, W, 3) RGB samples of each film, at the canvas's size."""
-    features = device.prepare(Features(hub.locate(hub.RESNET18, settings.models)))
+    features = device.prepare(Features(hub.locate(hub.RESNET18, settings.models, progress)))
     frames = [
         (sample, Moments.of(sample).within(film_colors))
         for samples, film_colors in zip(films, map(Moments.of, films), strict=True)

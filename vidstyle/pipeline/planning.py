@@ -23,14 +23,22 @@ def make_plan(
     if not (paints or for_mattes):
         untouched = Shot(start=0, stop=len(film.frames), settings=Settings(strength=0))
         return Plan(Source(film, Window.whole(film)), [untouched], {}, {})
-    if any(not one.matte and (for_mattes or one.mode != "global") for one in request.looks.all):
-        hub.locate(hub.DINOV2, request.settings.models)  # fail before a fit rather than after it
-    source, colors = Source.surveyed(film, shop.cache)
+    fetch_models(request, shop, for_mattes)
+    source, colors = Source.surveyed(film, shop)
     shots = [
         request.shot(span) for span in spans or shots_of(request, source, request.frames, shop)
     ]
     plan = Plan(source, shots, {}, request.mattes_by_digest)
     return _for_painting(plan, colors, request, shop) if paints else plan
+
+
+def fetch_models(request: Request, shop: Workshop, for_mattes: bool) -> None:
+    """Those that a render needs, so that it fails before a fit rather than after it."""
+    looks, folder = request.looks.all, request.settings.models
+    if any(not one.matte and (for_mattes or one.mode != "global") for one in looks):
+        hub.locate(hub.DINOV2, folder, shop.progress)
+    if request.style and any(one.painter != "network" for one in looks):
+        hub.locate(hub.RESNET18, folder, shop.progress)
 
 
 def shots_of(request: Request, source: Source, frames: range, shop: Workshop) -> list[range]:

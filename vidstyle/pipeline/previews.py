@@ -1,6 +1,6 @@
 """Pictures for judging a look: a contact sheet, a comparison, a split clip and a proxy."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from fractions import Fraction
@@ -15,7 +15,7 @@ from vidstyle.pipeline.request import Request
 from vidstyle.pipeline.sheets import Grid
 from vidstyle.pipeline.source import Source
 from vidstyle.pipeline.workshop import Workshop
-from vidstyle.progress import counted
+from vidstyle.progress import counted, labelled
 from vidstyle.timeline import overlap, spread
 
 MAX_SHOTS = 48  # on a sheet
@@ -38,15 +38,18 @@ def contact_sheet(requests: Sequence[Request], shop: Workshop) -> Picture:
         f"{numbers[0]} to {numbers[-1]}   {timeline.timecode_of(shot.start)}"
         for shot, numbers in zip(shots, map(timeline.numbered, shots), strict=True)
     ]
-    columns = [map(grid.fitted, _single_frames(one, shots, frames, shop)) for one in requests]
-    names = [[one.style.stem if one.style else ""] * len(shots) for one in requests]
-    if count > 1:
-        columns, names = [map(grid.fitted, read(film, frames)), *columns], [labels, *names]
-    cells = [
-        list(zip(*pair, strict=True))
-        for pair in zip(names if count > 1 else [labels], columns, strict=True)
-    ]
-    return grid.drawn([cell for row in zip(*cells, strict=True) for cell in row])
+
+    def column(names: Sequence[str], pictures: Iterable[Picture]) -> list[tuple[str, Picture]]:
+        return list(zip(names, map(grid.fitted, pictures), strict=True))
+
+    if count == 1:
+        return grid.drawn(column(labels, _single_frames(first, shots, frames, shop)))
+    columns = [column(labels, read(film, frames))]
+    for number, request in enumerate(requests, 1):
+        name = request.style.stem if request.style else ""
+        own = replace(shop, progress=labelled(shop.progress, f"{name} ({number} of {count - 1})"))
+        columns.append(column([name] * len(shots), _single_frames(request, shots, frames, own)))
+    return grid.drawn([cell for row in zip(*columns, strict=True) for cell in row])
 
 
 def _single_frames(
@@ -62,7 +65,7 @@ def _single_frames(
 
 
 def _sheet_shots(request: Request, shop: Workshop) -> list[range]:
-    source, frames = Source.surveyed(request.film, shop.cache)[0], request.frames
+    source, frames = Source.surveyed(request.film, shop)[0], request.frames
     is_sampled = len(frames) > SEARCHED and request.cuts is None
     parts = [range(at, at + 1) for at in spread(frames, MAX_SHOTS)] if is_sampled else [frames]
     shots = list(

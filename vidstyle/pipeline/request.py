@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidstyle.cache import Cache
 from vidstyle.config import Config
 from vidstyle.media.film import Film
 from vidstyle.media.mattes import MatteClip, check_shape, placed
@@ -15,6 +14,7 @@ from vidstyle.media.probe import probe
 from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.plan import Layer, Shot
 from vidstyle.pipeline.source import open_film
+from vidstyle.pipeline.workshop import Workshop
 from vidstyle.settings import FOR_SHOTS, Settings
 from vidstyle.shots.cutlist import read_cuts
 from vidstyle.timeline import Position, overlap
@@ -51,17 +51,18 @@ class Request:
 
     @classmethod
     def of(
-        cls, path: Path, style: Path | None, config: Config, selection: Selection, cache: Cache
+        cls, path: Path, style: Path | None, config: Config, selection: Selection, shop: Workshop
     ) -> "Request":
         names = [style, *(entry.style for entry in config.shots)] if style else []
         regions = [config.settings.region, *(one.changes.get("region", ()) for one in config.shots)]
         names += [region.style for group in regions for region in group] if style else []
         styles = {name: read_style(name) for name in dict.fromkeys(names) if name}
-        settings, film = config.settings, open_film(path, config.settings, cache)
+        settings = config.settings
+        film = open_film(path, settings, shop.cache, progress=shop.progress)
         frames = film.timeline.select(selection.start, selection.end, selection.handles)
         looks = Looks.on(film.timeline, config)
         named = dict.fromkeys(name for one in looks.all for name in _mattes_of(one))
-        mattes = {name: probe(name, None, cache) for name in named}
+        mattes = {name: probe(name, None, shop.cache, progress=shop.progress) for name in named}
         cuts = read_cuts(settings.cuts, film.timeline) if settings.cuts else None
         for matte in mattes.values():
             check_shape(matte, film)

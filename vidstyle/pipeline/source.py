@@ -20,13 +20,15 @@ from vidstyle.media.reader import decode
 from vidstyle.media.window import Window
 from vidstyle.moments import Moments
 from vidstyle.pipeline.version import renderer
+from vidstyle.pipeline.workshop import Workshop
+from vidstyle.progress import Progress, counted, silent
 from vidstyle.settings import CANVAS_AREA, Settings
 
 FILM_SAMPLES = 24
 
 
-def open_film(path: Path, settings: Settings, *caches: Cache) -> Film:
-    film = probe(path, settings.fps, *caches)
+def open_film(path: Path, settings: Settings, *caches: Cache, progress: Progress = silent) -> Film:
+    film = probe(path, settings.fps, *caches, progress=progress)
     if settings.fps and film.timeline.rate != settings.fps:
         raise UsageError(f"{path} has its own timing, which is kept: --fps is for sequences")
     if settings.input_lut:
@@ -41,10 +43,10 @@ class Source:
     window: Window
 
     @classmethod
-    def surveyed(cls, film: Film, cache: Cache) -> "tuple[Source, Moments]":
+    def surveyed(cls, film: Film, shop: Workshop) -> "tuple[Source, Moments]":
         key = digest("survey", renderer(), film.digest)
         (top, left, size, aspect), colors = json.loads(
-            cache.remember("films", key, lambda: _survey(film))
+            shop.cache.remember("films", key, lambda: _survey(film, shop.progress))
         )
         return cls(film, Window(top, left, tuple(size), aspect)), Moments.from_numbers(colors)
 
@@ -58,11 +60,11 @@ class Source:
         return (self.window.view(frame, size, alone=True) for frame in decode(self.film, numbers))
 
 
-def _survey(film: Film) -> bytes:
-    whole, samples = Window.whole(film), []
+def _survey(film: Film, progress: Progress) -> bytes:
+    whole, numbers, samples = Window.whole(film), _sample_numbers(film), []
 
     def pictures() -> Iterator[Picture]:
-        for frame in decode(film, _sample_numbers(film)):
+        for frame in counted(decode(film, numbers), "Surveying the film", len(numbers), progress):
             samples.append(whole.view(frame, whole.scaled(CANVAS_AREA)))
             yield frame.picture()
 

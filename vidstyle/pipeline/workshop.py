@@ -1,7 +1,7 @@
 """What planning works with, but its results do not depend on."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from vidstyle.cache import Cache
@@ -13,6 +13,6 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 @dataclass(frozen=True)
 class Workshop:
-    cache: Cache
     progress: Progress
     spread: Spread | None = None
+    cache: Cache = field(default_factory=Cache.of_user)
