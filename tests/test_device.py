@@ -16,7 +16,8 @@ from vidstyle.device import Device, choose
 from vidstyle.media.painting import read_painting
 from vidstyle.paint import fit
 from vidstyle.paint.network import PaintNetwork
-from vidstyle.pipeline import cores, machine, studio
+from vidstyle.paint.style import Style
+from vidstyle.pipeline import machine, stages, studio
 from vidstyle.progress import silent
 from vidstyle.settings import Settings
 from vidstyle.streams import Worker
@@ -51,7 +52,7 @@ def test_a_render_leaves_no_tensor_on_the_wrong_device(preset, style_file, monke
     # The watch is a thread's own.
     monkeypatch.setattr(Worker, "ahead", lambda _, items, depth=0: closing(items))
     monkeypatch.setattr(cv2, "getNumThreads", lambda: 1)
-    monkeypatch.setattr(cores, "use_cores", lambda _: None)
+    monkeypatch.setattr(stages, "use_cores", lambda _: None)
     monkeypatch.setattr(studio, "use_cores", lambda _: None)
     monkeypatch.setenv("VIDSTYLE_CACHE", "cache")
     options = {"config": preset, "keep_colors": preset == "bold", "start": 39, "end": 42}
@@ -67,7 +68,7 @@ def test_a_fit_leaves_no_tensor_on_the_wrong_device(monkeypatch):
     with OneDevice() as watch:
         style = fit.fit(read_painting(PAINTING), [samples], Settings(), META, silent)
     assert watch.convolutions == {"meta"}
-    assert {one.device.type for one in style.weights.values()} == {"cpu"}
+    assert Style.from_bytes(style.to_bytes(), PAINTING).seed == 0
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,8 @@ def test_a_replayed_fit_learns_the_same(monkeypatch, taping):
     lesson = read_painting(PAINTING), [read_film(FILM)[1][:2]], Settings(), choose("cpu"), silent
 
     def weights():
-        return torch.cat([one.flatten() for one in fit.fit(*lesson).weights.values()]).float()
+        return np.concatenate([*fit.fit(*lesson).weights.values()], None, dtype=float)
 
     plain, tapes = weights(), taping()
-    assert (weights() - plain).abs().mean() < 1e-4
+    assert np.abs(weights() - plain).mean() < 1e-4
     assert max(tape.plays for tape in tapes) > 1

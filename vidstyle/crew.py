@@ -13,12 +13,17 @@ from vidstyle.streams import clocked
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_HANDS = 8  # each holds a frame
+MAX_CORES = 16  # more threads would only hold more frames, and wait for the interpreter
+
+
+def cores() -> int:
+    """OpenCV's count heeds a container's limits and a worker's share."""
+    return min(cv2.getNumThreads(), MAX_CORES)
 
 
 def hands() -> int:
-    """Threads for one stage. OpenCV's count heeds a container's limits and a worker's share."""
-    return min(max(cv2.getNumThreads() // 2, 1), MAX_HANDS)
+    """Threads for one stage."""
+    return max(cores() // 2, 1)
 
 
 def shared_out(
@@ -52,4 +57,4 @@ def shared_out(
 
 @cache
 def _threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(2 * hands())
+    return ThreadPoolExecutor(cores())

@@ -44,17 +44,19 @@ def _fill(
 
     mismatch = _mismatch(here, pulled(there))
     x, y = cv2.split(flow)
-    missed_x, missed_y = cv2.split(flow + pulled(reverse))
-    detour = (missed_x**2 + missed_y**2) / (DETOUR**2 + 0.02 * (x**2 + y**2))
+    length = cv2.magnitude(x, y)
+    missed = cv2.magnitude(*cv2.split(flow + pulled(reverse)))
+    detour = missed**2 / (DETOUR**2 + 0.02 * length**2)
     # Grain and shadows make blank walls seem to drift. Pin them, unless the camera moves.
-    explained = cv2.blur(unmoved - WARP_SMOOTHING * mismatch, (9, 9))
-    if (explained > GRAIN).mean() < 0.02 or np.median(np.hypot(x[::8, ::8], y[::8, ::8])) < 0.08:
+    explained = cv2.blur(cv2.scaleAdd(mismatch, -WARP_SMOOTHING, unmoved), (9, 9))
+    is_flat = np.count_nonzero(explained > GRAIN) < 0.02 * explained.size
+    if is_flat or np.median(length[::8, ::8]) < 0.08:
         moving = np.clip(2 * explained / SHADOW - 1, 0, 1)
         x, y, detour = x * moving, y * moving, detour * moving
     height, width = x.shape
+    np.multiply(x, 2 / width, field[0])
+    np.multiply(y, 2 / height, field[1])
     columns = x + np.arange(width, dtype=np.float32)
     rows = y + np.arange(height, dtype=np.float32)[:, None]
     inside = (columns > -1) & (columns < width) & (rows > -1) & (rows < height)
-    np.multiply(x, 2 / width, field[0])
-    np.multiply(y, 2 / height, field[1])
     np.multiply(cv2.exp(-detour - np.square(mismatch / MISMATCH)), inside, field[2])

@@ -24,7 +24,7 @@ ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own drop Web
 
 
 def decode(film: Film, numbers: Sequence[int], threads: int = 1) -> Generator[Frame, None, None]:
-    """The numbers must not fall. Several threads pay only over a run of frames."""
+    """The numbers must not fall."""
     if film.stream is None:
         stills = shared_out(DECODING, partial(_still, film), numbers)
         yield from (Frame(film, one) for one in stills)

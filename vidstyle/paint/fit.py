@@ -57,5 +57,5 @@ def fit(
             pace = PACE * min((step + 1) / WARM_UP, 1 - step / steps)
             learn(lesson.exercise(), optimizer.next_rates(pace))
     forget_graphs()
-    weights = {name: one.half().cpu() for name, one in network.state_dict().items()}
+    weights = {name: one.half().cpu().numpy() for name, one in network.state_dict().items()}
     return Style(painting, weights, settings.seed, lesson.underpainting)

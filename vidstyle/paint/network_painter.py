@@ -29,7 +29,7 @@ PERSISTENCE = 0.75  # the share of the last frame's paint that stays, where it c
 AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can blur it
 SKIPS = 389, 611  # pixels down and across the marks, for each frame before a shot
 FOLLOWED = 0.03  # of an odd frame: if less is lost, it takes the next frame's paint
-MARGIN = 32  # mirrored around the canvas, or the network would draw a frame
+MARGIN = 16  # mirrored around the canvas, or the network would draw a frame
 
 
 class NetworkPainter:
@@ -39,7 +39,7 @@ class NetworkPainter:
     def __init__(self, style: Style, settings: Settings, device: Device) -> None:
         self.device, self.keeps_colors = device, settings.keep_colors
         network = PaintNetwork()
-        network.load_state_dict(style.weights)
+        network.load_state_dict({name: torch.tensor(one) for name, one in style.weights.items()})
         self.network = device.prepare(network)
         self.noise = noise_sheet(style.seed).to(device.place)
         self.marks = as_sheet(style.underpainting).to(device.place)

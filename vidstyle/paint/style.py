@@ -1,36 +1,39 @@
-"""A fitted painting, and the .vstyle file that keeps it."""
+"""A fitted painting, and the .vstyle file that keeps it. Checking one does not wait for torch."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load, save
-from torch import Tensor
+from safetensors.numpy import load, save
 
+from vidstyle.cache import digest
 from vidstyle.errors import InputError
-from vidstyle.paint.network import PaintNetwork
 
 FORMAT, VERSION = "vidstyle", "2"
 MAX_BYTES = 64 * 2**20
 MIN_PAINTING_SIDE = 16
+LAYOUT = (
+    "49b7d52dfe25792155e57a1b75e2ca8f"  # a digest of the names and shapes of PaintNetwork's weights
+)
 _NETWORK = "network."
 
 
 @dataclass(frozen=True, eq=False)
 class Style:
     painting: NDArray[np.uint8]  # (H, W, 3) RGB; people take their palette from it
-    weights: dict[str, Tensor]  # of a PaintNetwork, in float16
+    weights: dict[str, NDArray[np.float16]]  # of a PaintNetwork
     seed: int
     underpainting: NDArray[np.int8]  # (H, W) levels to add where a frame is blank
 
     def to_bytes(self) -> bytes:
-        tensors = {_NETWORK + name: weight.contiguous() for name, weight in self.weights.items()}
-        tensors |= {"painting": torch.from_numpy(self.painting), "seed": torch.tensor(self.seed)}
-        tensors["underpainting"] = torch.from_numpy(self.underpainting)
+        arrays: dict[str, Any] = {_NETWORK + name: weight for name, weight in self.weights.items()}
+        arrays |= {"painting": self.painting, "underpainting": self.underpainting}
+        tensors = {name: np.ascontiguousarray(one) for name, one in arrays.items()}
+        tensors["seed"] = np.array(self.seed, np.int64)
         # One key, as safetensors writes several in no fixed order.
         return save(tensors, {FORMAT: VERSION})
 
@@ -50,40 +53,38 @@ class Style:
         )
         try:
             tensors = load(data)
-        except (SafetensorError, KeyError, ValueError) as error:
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise unusable from error
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         version = (header.get("__metadata__") or {}).get(FORMAT)
         if version == "1":
-            tensors["underpainting"] = torch.zeros(1, 1, dtype=torch.int8)
+            tensors["underpainting"] = np.zeros((1, 1), np.int8)
         elif version not in (VERSION, None):
             raise InputError(f"{path} is a version {version!r} style: upgrade vidstyle to read it")
         painting, seed, marks = (
-            tensors.pop(name, torch.empty(0)) for name in ("painting", "seed", "underpainting")
+            tensors.pop(name, np.empty(0)) for name in ("painting", "seed", "underpainting")
         )
         weights = {name.removeprefix(_NETWORK): weight for name, weight in tensors.items()}
         parts = _is_painting(painting), _is_seed(seed), _is_sheet(marks), _fits_network(weights)
         if not (version and all(parts)):
             raise unusable
-        return cls(painting.numpy(), weights, int(seed), marks.numpy())
+        return cls(painting, weights, int(seed), marks)
 
 
-def _is_painting(tensor: Tensor) -> bool:
-    is_rgb = tensor.dtype == torch.uint8 and tensor.shape[2:] == (3,)
-    return is_rgb and min(tensor.shape[:2]) >= MIN_PAINTING_SIDE
+def _is_painting(array: NDArray[Any]) -> bool:
+    is_rgb = array.dtype == np.uint8 and array.shape[2:] == (3,)
+    return is_rgb and min(array.shape[:2]) >= MIN_PAINTING_SIDE
 
 
-def _is_seed(tensor: Tensor) -> bool:
-    return tensor.dtype == torch.int64 and not tensor.ndim and 0 <= int(tensor) < 2**32
+def _is_seed(array: NDArray[Any]) -> bool:
+    return array.dtype == np.int64 and not array.ndim and 0 <= int(array) < 2**32
 
 
-def _is_sheet(tensor: Tensor) -> bool:
-    return tensor.dtype == torch.int8 and tensor.ndim == 2 and tensor.numel() > 0
+def _is_sheet(array: NDArray[Any]) -> bool:
+    return array.dtype == np.int8 and array.ndim == 2 and array.size > 0
 
 
-def _fits_network(weights: dict[str, Tensor]) -> bool:
-    expected = {
-        name: (one.shape, torch.float16) for name, one in PaintNetwork().state_dict().items()
-    }
-    found = {name: (one.shape, one.dtype) for name, one in weights.items()}
-    return found == expected and all(one.isfinite().all() for one in weights.values())
+def _fits_network(weights: dict[str, NDArray[Any]]) -> bool:
+    layout = digest(sorted((name, one.shape) for name, one in weights.items()))
+    usable = (one.dtype == np.float16 and np.isfinite(one).all() for one in weights.values())
+    return layout == LAYOUT and all(usable)

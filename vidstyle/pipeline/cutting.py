@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-import cv2
 import numpy as np
 
 from vidstyle.cache import digest
+from vidstyle.crew import cores
 from vidstyle.pipeline.source import Source
 from vidstyle.pipeline.version import renderer
 from vidstyle.pipeline.workshop import Workshop
@@ -31,11 +31,11 @@ def find_shots(source: Source, frames: range, shop: Workshop) -> list[range]:
         unknown = np.diff(verdicts[start:stop] == UNKNOWN, prepend=False, append=False)
         gaps = [range(*ends) for ends in (start + np.flatnonzero(unknown)).reshape(-1, 2).tolist()]
         total = sum(map(len, gaps))
-        size = min(max(-(-total // cv2.getNumThreads()), LEAST_STRETCH), STRETCH)
+        size = min(max(-(-total // cores()), LEAST_STRETCH), STRETCH)
         stretches = [gap[at : at + size] for gap in gaps for at in range(0, len(gap), size)]
         search = partial(_search, Source(source.film.portable(), source.window))
         tally = Tally(STEP, total, shop.progress)
-        with ThreadPoolExecutor(cv2.getNumThreads()) as threads, ExitStack() as stack:
+        with ThreadPoolExecutor(cores()) as threads, ExitStack() as stack:
             stack.callback(threads.shutdown, cancel_futures=True)
             found = (shop.spread or threads.map)(search, stretches)
             for cuts, stretch in zip(found, stretches, strict=True):
@@ -50,5 +50,5 @@ def find_shots(source: Source, frames: range, shop: Workshop) -> list[range]:
 
 def _search(source: Source, stretch: range) -> list[int]:
     seen = overlap(range(stretch.start - REACH, stretch.stop + REACH), source.film.frames)
-    thumbnails = source.views(seen, THUMBNAIL)
+    thumbnails = source.views(seen, THUMBNAIL, threads=1)
     return [cut for cut in find_cuts(thumbnails, seen.start) if cut in stretch]

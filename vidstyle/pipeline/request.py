@@ -1,9 +1,8 @@
-"""What a user asked for, with every input opened and checked. Only a .vstyle needs torch."""
+"""What a user asked for, with every input opened and checked."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vidstyle.config import Config
 from vidstyle.media.film import Film
@@ -11,6 +10,7 @@ from vidstyle.media.mattes import MatteClip, check_shape, placed
 from vidstyle.media.painting import read_painting
 from vidstyle.media.pixels import Picture
 from vidstyle.media.probe import probe
+from vidstyle.paint.style import Style
 from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.plan import Layer, Shot
 from vidstyle.pipeline.source import open_film
@@ -18,9 +18,6 @@ from vidstyle.pipeline.workshop import Workshop
 from vidstyle.settings import FOR_SHOTS, Settings
 from vidstyle.shots.cutlist import read_cuts
 from vidstyle.timeline import Position, overlap
-
-if TYPE_CHECKING:
-    from vidstyle.paint.style import Style
 
 STYLE_SUFFIX = ".vstyle"
 
@@ -44,7 +41,7 @@ class Request:
     frames: range
     looks: Looks
     style: Path | None  # None where only mattes or shots are wanted
-    styles: "Mapping[Path, Style | Picture]"
+    styles: Mapping[Path, Style | Picture]
     mattes: Mapping[Path, Film]
     cuts: set[int] | None
     siblings: Sequence[Path] = ()  # the other films of a batch
@@ -125,9 +122,5 @@ def _mattes_of(settings: Settings) -> list[Path]:
     )
 
 
-def read_style(path: Path) -> "Style | Picture":
-    if not is_style(path):
-        return read_painting(path)
-    from vidstyle.paint.style import Style
-
-    return Style.load(path)
+def read_style(path: Path) -> Style | Picture:
+    return Style.load(path) if is_style(path) else read_painting(path)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from vidstyle.cache import Cache, digest
+from vidstyle.crew import hands
 from vidstyle.errors import UsageError
 from vidstyle.hub import checksum
 from vidstyle.media.film import Film
@@ -56,15 +57,17 @@ class Source:
             list(self.views(_sample_numbers(self.film), self.window.scaled(CANVAS_AREA)))
         )
 
-    def views(self, numbers: Sequence[int], size: Size) -> Iterator[Picture]:
-        return (self.window.view(frame, size, alone=True) for frame in decode(self.film, numbers))
+    def views(self, numbers: Sequence[int], size: Size, threads: int = 0) -> Iterator[Picture]:
+        frames = decode(self.film, numbers, threads or hands())
+        return (self.window.view(frame, size, alone=True) for frame in frames)
 
 
 def _survey(film: Film, progress: Progress) -> bytes:
     whole, numbers, samples = Window.whole(film), _sample_numbers(film), []
 
     def pictures() -> Iterator[Picture]:
-        for frame in counted(decode(film, numbers), "Surveying the film", len(numbers), progress):
+        frames = decode(film, numbers, hands())
+        for frame in counted(frames, "Surveying the film", len(numbers), progress):
             samples.append(whole.view(frame, whole.scaled(CANVAS_AREA)))
             yield frame.picture()
 

@@ -26,12 +26,12 @@ from vidstyle.motion import Tracked
 from vidstyle.paint import network
 from vidstyle.paint.painter import Painter, Scene
 from vidstyle.pipeline.composite import blend, overlaid
-from vidstyle.pipeline.cores import STAGE_SHARE, as_stage, use_cores
 from vidstyle.pipeline.feed import Feed
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.painters import painter_from
 from vidstyle.pipeline.plan import Plan, Shot
 from vidstyle.pipeline.render import Rendered, Wish
+from vidstyle.pipeline.stages import STAGE_SHARE, as_stage, use_cores
 from vidstyle.pipeline.subjects import Subject, supplied
 from vidstyle.replay import forget_graphs
 from vidstyle.settings import CANVAS_AREA, Settings
