@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from vidstyle import hub
 from vidstyle.device import Device, Network
@@ -25,7 +27,14 @@ WEIGHTS = Path(__file__).parent / "weights"
 
 
 def _shipped(network: Network, name: str) -> Network:
+    """With its normalization folded in."""
     network.load_state_dict(load_file(WEIGHTS / f"{name}.safetensors"))
+    for layer in list(network.eval().modules()):
+        if isinstance(layer, nn.Sequential) and isinstance(layer[1], nn.BatchNorm2d):
+            layer[0], layer[1] = (
+                fuse_conv_bn_eval(cast(nn.Conv2d, layer[0]), layer[1]),
+                nn.Identity(),
+            )
     return network
 
 

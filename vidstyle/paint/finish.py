@@ -51,13 +51,11 @@ def _blurred(maps: Tensor) -> Tensor:
 
 def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
     """Averaging frames weakens fine strokes. Give them back the contrast that fresh paint has."""
-    size = steady.shape[2:]
-    grays = torch.cat([channel_sums(steady), channel_sums(fresh)]).div_(3)
-    detail = grays - resized(pooled(grays, 2), size)
-    patches = pooled(detail.abs(), 8)
-    has, wants = functional.avg_pool2d(patches, 5, 1, 2).split(1)
-    boost = (wants / (has + 1e-4) - 1).clamp_(0, MAX_BOOST)
-    return steady.add_(detail[:1] * resized(boost, size))
+    size, grays = steady.shape[2:], map(channel_sums, (steady, fresh))
+    details = [gray.sub_(resized(pooled(gray, 2), size)) for gray in grays]
+    has, wants = (functional.avg_pool2d(pooled(one.abs(), 8), 5, 1, 2) for one in details)
+    boost = (wants / (has + 3e-4) - 1).clamp_(0, MAX_BOOST)
+    return steady.add_(details[0].mul_(resized(boost / 3, size)))
 
 
 def fade(view: Tensor) -> Tensor:

@@ -137,4 +137,4 @@ def _carry_paint(back: Link | None, fresh: Tensor, lanes: Tensor) -> Tensor:
     assert back is not None
     unchanged = back.trust**32 * (back.shift[:, :1].abs() + back.shift[:, 1:].abs() == 0)
     kept = back.trust * PERSISTENCE + unchanged * (AT_REST - PERSISTENCE)
-    return torch.lerp(fresh, back.pull_sharply(lanes), resized(kept, fresh.shape[2:]))
+    return back.pull_sharply(lanes).lerp_(fresh, resized(1 - kept, fresh.shape[2:]))

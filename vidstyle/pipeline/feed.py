@@ -98,5 +98,5 @@ class Feed(ExitStack):
             fields = fields_between(one.gray, after.gray)
             sent = self.machine.device.send(fields).split(1)
             after.back, one.forth = (Link(*field.split(2, 1)) for field in sent)
-            one.lost = float((fields[1, 2, ::4, ::4] < LOST).mean())
+            one.lost = float((fields[1, 2, ::2, ::2] < LOST).mean())
         return one

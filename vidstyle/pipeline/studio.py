@@ -202,14 +202,18 @@ class Studio:
             self._window_of(gray)[..., 0] = blended.matte()
         snapshots = [picture.copy() for _ in blended.results[1:]]
         for one, result in zip([*snapshots, picture], blended.results, strict=False):
-            part = self._window_of(one)
-            # What is transparent is left alone: in a premultiplied format, paint there would glow.
-            shown = part[..., 3:] > 0 if part.shape[2] == 4 else True
-            np.copyto(part[..., :3], cv2.merge(list(result())), where=shown)
+            _draw(self._window_of(one), list(result()))
         return Rendered(picture if self.wish.picture else None, gray, tuple(snapshots))
 
     def _window_of(self, picture: Picture) -> Picture:
         return self.plan.source.window.crop(picture, self.wish.halvings)
+
+
+def _draw(part: Picture, planes: list[Picture]) -> None:
+    if part.shape[2] == 3:
+        cv2.merge(planes, part)
+    else:  # what is transparent is left alone: in a premultiplied format, paint there would glow
+        np.copyto(part[..., :3], cv2.merge(planes), where=part[..., 3:] > 0)
 
 
 def _painted(coats: Sequence[_Coat], snapshot: int, pixels: Tensor) -> Tensor:
