@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from tempfile import mkdtemp
 
 import torch
@@ -20,6 +21,7 @@ from vidstyle.progress import silent
 from vidstyle.settings import Settings
 
 USUAL_BASELINE = 0.22  # frames a second, on the machine for which targets are stated in seconds
+TURNS = 3
 API_CALL = "import sys, vidstyle; vidstyle.stylize(*sys.argv[1:], overwrite=True)"
 AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
@@ -65,16 +67,19 @@ def measure(work: Path) -> Iterator[Figure]:
             vidstyle("fit", film, *flags, **cold())[0],
             at_most=limit,
         )
-    baseline = tool("baseline.py")["fps"]
+    # In turns, since the machine's own speed drifts.
+    baselines, runs, from_python = [], [], []
+    for _ in range(TURNS):
+        baselines.append(tool("baseline.py")["fps"])
+        runs.append(render(film))
+        from_python.append(timed("-c", API_CALL, film, style, out, **cold())[0])
+    baseline, (seconds, memory) = median(baselines), map(median, zip(*runs, strict=True))
     yield Figure("baseline at 1080p: frames a second", baseline)
-    seconds, memory = render(film)
     yield Figure("1080p: frames a second", FRAMES / seconds)
     yield Figure("1080p: times the baseline", FRAMES / seconds / baseline, at_least=50)
     yield Figure("1080p: peak GiB", memory, at_most=2.5)
-    from_python = timed("-c", API_CALL, film, style, out, **cold())[0]
-    yield Figure(
-        "1080p from Python: times the baseline", FRAMES / from_python / baseline, at_least=50
-    )
+    ratio = FRAMES / median(from_python) / baseline
+    yield Figure("1080p from Python: times the baseline", ratio, at_least=50)
     yield Figure(
         "1080p, AVX2 only, 100 frames: frames a second", 100 / render(film, "-e", 99, **AVX2)[0]
     )
@@ -90,9 +95,10 @@ def measure(work: Path) -> Iterator[Figure]:
     large, memory = render(enlarged(film, (3840, 2160), FRAMES // 3))
     yield Figure("4K, 100 frames: times 1080p's cost", 3 * large / seconds, at_most=4)
     yield Figure("4K: peak GiB", memory, at_most=4)
-    long, memory = render(enlarged(film, FULL_HD, 5 * FRAMES))
-    yield Figure("1080p, 5 times as long: times the baseline", 5 * FRAMES / long / baseline)
-    yield Figure("1080p, 5 times as long: peak GiB", memory, at_most=2.5)
+    cuts = range(5 * FRAMES, 10 * FRAMES, 50)
+    long, memory = render(enlarged(film, FULL_HD, 10 * FRAMES, cuts))
+    yield Figure("1080p, 10 times as long: times the baseline", 10 * FRAMES / long / baseline)
+    yield Figure("1080p, 10 times as long: peak GiB", memory, at_most=2.5)
     yield Figure("--help: seconds", vidstyle("--help")[0], at_most=0.5)
     yield Figure(
         "a usage error: seconds",

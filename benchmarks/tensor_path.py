@@ -9,10 +9,11 @@ import torch
 
 from vidstyle.config import resolve
 from vidstyle.pipeline.feed import Feed
+from vidstyle.pipeline.finisher import Finisher
 from vidstyle.pipeline.planning import make_plan
-from vidstyle.pipeline.render import Wish
 from vidstyle.pipeline.request import Request, Selection
 from vidstyle.pipeline.studio import Studio
+from vidstyle.pipeline.wish import Wish
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import silent
 
@@ -25,21 +26,21 @@ def frames_a_second(film: Path, style: Path, **settings: object) -> float:
     request = Request.of(film, style, resolve(None, **settings), Selection(), shop)
     plan = make_plan(request, shop)
     studio, (shot,) = Studio(plan, Wish(), request.settings, Event()), plan.shots
-    decoded, opened, decode, open_frame = [], {}, Feed._decode, Studio._opened
+    decoded, opened, decode, open_frame = [], {}, Feed._decode, Finisher.opened
 
     def decoded_once(feed, span):
         decoded.extend([] if decoded else decode(feed, span))
         yield from decoded
 
-    def opened_once(studio, frame):
+    def opened_once(finisher, frame):
         if id(frame) not in opened:
-            opened[id(frame)] = open_frame(studio, frame)
+            opened[id(frame)] = open_frame(finisher, frame)
         return opened[id(frame)]
 
     with (
         patch.object(Feed, "_decode", decoded_once),
-        patch.object(Studio, "_opened", opened_once),
-        patch.object(Studio, "_finished", lambda _, blended: blended.results[-1]()),
+        patch.object(Finisher, "opened", opened_once),
+        patch.object(Finisher, "finished", lambda _, blended: blended.results[-1]()),
     ):
         for _ in range(ROUNDS):
             began = time.perf_counter()

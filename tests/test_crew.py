@@ -1,6 +1,7 @@
 """What only a machine with many cores runs."""
 
 import threading
+import warnings
 from pathlib import Path
 
 import av
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 import torch
 from films import FILM, numbered, write_film
+from PIL import Image
 
 import vidstyle
 from vidstyle.crew import hands, shared_out
@@ -68,3 +70,13 @@ def test_a_render_leaves_the_callers_count_of_threads_alone(style_file):
     later.start()
     later.join()
     assert counts == [torch.get_num_threads()] * 2
+
+
+def test_stills_are_read_side_by_side_in_order_and_leave_warnings_on(add_cores):
+    add_cores()
+    for number in range(40):
+        Image.new("RGB", (600, 400), (number, 0, 0)).save(f"{number:02}.png")
+    filters = list(warnings.filters)
+    frames = decode(probe(Path("##.png")), range(40))
+    assert [frame.picture()[0, 0, 0] for frame in frames] == list(range(40))
+    assert warnings.filters == filters

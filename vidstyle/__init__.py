@@ -53,9 +53,8 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # The API loads FFmpeg and OpenCV, which `vidstyle --help` should not wait for.
-    for module in (
-        ("renders", "tools", "batches", "jobs", "previews", "setup") if name in __all__ else ()
-    ):
+    modules = "renders", "tools", "batches", "jobs", "previews", "setup"
+    for module in modules if name in __all__ else ():
         if found := getattr(import_module(f"vidstyle.api.{module}"), name, None):
             return found
     raise AttributeError(f"module 'vidstyle' has no attribute {name!r}")

@@ -58,9 +58,8 @@ def plan_job(
         copy_model(hub.RESNET18, chosen.settings.models, place / MODELS)
     if any(shot.segments(matte_out is not None) for shot in shots):
         copy_model(hub.DINOV2, chosen.settings.models, place / MODELS)  # workers need no network
-    Destination([place / templates.OPENJD], True).write(
-        templates.openjd_template(len(chunks)).encode()
-    )
+    template = templates.openjd_template(len(chunks))
+    Destination([place / templates.OPENJD], True).write(template.encode())
     with Destination([place / templates.SLURM], True).publishing() as (draft,):
         draft.write_text(templates.slurm_script(len(chunks)), encoding="utf-8", newline="\n")
         draft.chmod(0o755)
@@ -116,10 +115,6 @@ def join_job(
     if output and Path(output).suffix.lower() != suffix:
         raise UsageError(f"cannot write {output}: this job was encoded for a {suffix} file")
     names = job.record.outputs
-    join(
-        job,
-        {name: job.destination(name, overwrite, given.get(name)) for name in names},
-        progress,
-        wait,
-    )
+    destinations = {name: job.destination(name, overwrite, given.get(name)) for name in names}
+    join(job, destinations, progress, wait)
     return Result.of(job, {name: given.get(name) or job.output_path(name) for name in names})

@@ -56,11 +56,8 @@ def preview(
     frames = request.frames[:1] if kind == "sheet" else request.frames
     suffix = default_suffix(plain, request.settings) if len(frames) > 1 else ".png"
     name = Path("+".join(path.stem for path in paths) + ".style")
-    target = (
-        Target(Path(output))
-        if output
-        else default_target(request, name, selection, kind=f".{kind}{suffix}")
-    )
+    usual = default_target(request, name, selection, kind=f".{kind}{suffix}")
+    target = Target(Path(output)) if output else usual
     encoding = choose_encoding(target.path, plain, request.settings)
     if kind == "sheet" and encoding.is_movie:
         raise UsageError(
@@ -75,13 +72,8 @@ def preview(
     else:
         shown, pictures = CLIPS[kind](request, shop)
         with closing(pictures) as made:
-            _write(
-                destination,
-                shown,
-                frames,
-                counted(made, "Rendering", len(frames), progress),
-                encoding,
-            )
+            reported = counted(made, "Rendering", len(frames), progress)
+            _write(destination, shown, frames, reported, encoding)
     numbers = plain.timeline.numbered(request.frames)
     return Result(target.path, numbers, left_out(plain, target.path), None, encoding.hardware)
 

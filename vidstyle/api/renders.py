@@ -9,8 +9,9 @@ from vidstyle.api.targets import Name, Result, render_targets, targets_for
 from vidstyle.config import resolve
 from vidstyle.media.pixels import Picture
 from vidstyle.pipeline.planning import make_plan
-from vidstyle.pipeline.render import Wish, pictures_of, render
+from vidstyle.pipeline.render import render
 from vidstyle.pipeline.request import Request, Selection
+from vidstyle.pipeline.wish import Wish, pictures_of
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import Progress, counted, silent
 from vidstyle.timeline import Position

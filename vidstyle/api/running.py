@@ -18,9 +18,7 @@ from vidstyle.progress import Progress
 from vidstyle.settings import Settings
 
 FARM_CHUNK = 720  # frames: a worker's start and lead-in then cost under a tenth
-LOCAL_CHUNK = (
-    240  # one process has no lead-in between chunks, so they only bound what a crash loses
-)
+LOCAL_CHUNK = 240  # with no lead-in between them, they only bound what a crash loses
 LEAST_CHUNK = 48
 
 
@@ -51,11 +49,8 @@ class Runner:
             self.work(job, range(len(job.record.chunks)), request.settings)
             with blamed_on(folder):
                 (folder / local.JOINING).touch()
-            join(
-                job,
-                {name: job.destination(name, overwrite) for name in targets.named},
-                self.shop.progress,
-            )
+            destinations = {name: job.destination(name, overwrite) for name in targets.named}
+            join(job, destinations, self.shop.progress)
             return Result.of(job, targets.paths)
 
 

@@ -54,12 +54,8 @@ class Job:
         for one in film, *plan.mattes.values():
             if one.stream is not None:  # or each worker would read the whole movie to index it
                 probe(one.path, None, Cache(folder / INDEXES), Cache.of_user())
-        common = (
-            renderer(),
-            film.digest,
-            plan.source.window,
-            [(n, o.encoding) for n, o in outputs.items()],
-        )
+        encodings = [(name, one.encoding) for name, one in outputs.items()]
+        common = renderer(), film.digest, plan.source.window, encodings
         spans = [(key, shot.frames) for key, shot in zip(keys, plan.shots, strict=True)]
 
         def chunk(frames: range) -> Chunk:
@@ -71,6 +67,7 @@ class Job:
         def known(one: Film) -> Input:
             return Input(place=Place.of(one.path, folder), digest=one.digest)
 
+        cuts = [shot.start for shot in plan.shots]
         record = Record(
             renderer=renderer(),
             film=known(film),
@@ -81,9 +78,7 @@ class Job:
             outputs=dict(outputs),
             protected=tuple(Place.of(path, folder) for path in request.other_files),
             overwrite=overwrite,
-            chunks=tuple(
-                map(chunk, chunks_of(request.frames, [s.start for s in plan.shots], chunk_size))
-            ),
+            chunks=tuple(map(chunk, chunks_of(request.frames, cuts, chunk_size))),
         )
         Destination([folder / FILE_NAME], overwrite=True).write(record.to_bytes())
         return cls(folder, record)

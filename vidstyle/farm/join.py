@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
+from pathlib import Path
 
 from vidstyle.errors import InputError
 from vidstyle.farm import receipts
@@ -21,9 +22,8 @@ def join(
 ) -> None:
     """`wait` is seconds to keep looking for missing chunks, which NFS can hide for a minute."""
     chunks, deadline = job.record.chunks, time.monotonic() + wait
-    while time.monotonic() < deadline and not all(
-        receipts.folder_of(job, c).exists() for c in chunks
-    ):
+    folders = [receipts.folder_of(job, chunk) for chunk in chunks]
+    while time.monotonic() < deadline and not all(map(Path.exists, folders)):
         time.sleep(POLL_SECONDS)
     checked = counted(chunks, "Checking chunks", len(chunks), progress)
     states = [receipts.state_of(job, chunk, thorough=True) for chunk in checked]

@@ -10,7 +10,8 @@ from vidstyle.farm import receipts
 from vidstyle.farm.job import MODELS, Job
 from vidstyle.farm.record import Chunk
 from vidstyle.media.parts import Prepared, prepared, writing
-from vidstyle.pipeline.render import Rendered, Wish, render
+from vidstyle.pipeline.render import render
+from vidstyle.pipeline.wish import Rendered, Wish
 from vidstyle.progress import Progress, Tally, silent
 from vidstyle.settings import Settings
 from vidstyle.streams import ENCODING, clocked

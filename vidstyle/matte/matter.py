@@ -76,25 +76,24 @@ class Matter:
     def _outlined(self, span: Span, rough: Tensor) -> Iterator[Matted]:
         """One box serves the span, so that its frames go through the network together."""
         grid = grid_of(span.key.view)
-        if is_replayed(rough.device):
-            held = np.ones(grid, bool)
-        else:
-            held = shares(rough.amax(0, True), grid)[0] > TRACE
+        skips = not is_replayed(rough.device)
+        held = shares(rough.amax(0, True), grid)[0] > TRACE if skips else np.ones(grid, bool)
         box = Box.around(held, 1) if held.any() else None
         mattes = rough.new_zeros(len(rough), 1, *span.key.view.shape[2:])
-        fit = {"learned": self.segmenter.refine, "paper": self._optimized}.get(
-            self.settings.boundary
-        )
         size = self.segmenter.device.batch_size
         for first in range(0, len(rough), size):
             if box:
                 batch = slice(first, first + size)
                 views = torch.cat([box.of(frame.view) for frame in span.frames[batch]])
                 given = resized(box.of(rough[batch]), views.shape[2:])
-                box.of(mattes[batch])[:] = fit(views, given) if fit else given
+                box.of(mattes[batch])[:] = self._fitted(views, given)
         return (Matted(*pair, box) for pair in zip(span.frames, mattes.split(1), strict=True))
 
-    def _optimized(self, views: Tensor, mattes: Tensor) -> Tensor:
+    def _fitted(self, views: Tensor, mattes: Tensor) -> Tensor:
+        if self.settings.boundary == "learned":
+            return self.segmenter.refine(views, mattes)
+        if self.settings.boundary == "none":
+            return mattes
         pairs = zip(download(views), download(mattes)[..., 0] > 127, strict=True)
         masks = [optimize_boundary(mask, find_edges(view)) for view, mask in pairs]
         return self.segmenter.device.upload(np.stack(masks)[..., None].astype(np.float32))

@@ -31,12 +31,9 @@ def matching_regions(
         for one in (content, reference)
     )
     rows = ours.permute(0, 2, 3, 1).flatten(0, 2).cpu().numpy()
-    rows = rows + np.random.default_rng(0).normal(
-        0, 1e-4, rows.shape
-    )  # a flat picture has no spread
-    centers = functional.normalize(
-        ours.new_tensor(kmeans2(rows, REGIONS, 20, minit="++", seed=0)[0])
-    )
+    noise = np.random.default_rng(0).normal(0, 1e-4, rows.shape)  # a flat picture has no spread
+    means, _ = kmeans2(rows + noise, REGIONS, 20, minit="++", seed=0)
+    centers = functional.normalize(ours.new_tensor(means))
     own, other = (
         resized(torch.einsum("nchw,kc->nkhw", features, centers), pictures.shape[2:]).max(1)
         for features, pictures in ((ours, content), (theirs, reference))
@@ -49,19 +46,16 @@ def color_coded(masks: dict[str, NDArray[np.uint8]]) -> list[Labels]:
     palette: list[NDArray[np.float64]] = []
     for name, mask in masks.items():
         image = mask.reshape(-1, *mask.shape[-2:])
-        is_flat = (
-            cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2) < SAME_COLOR / 2
-        )
-        rest, total = image[is_flat].astype(float), image.size // 3
+        steps = cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2)
+        rest, total = image[steps < SAME_COLOR / 2].astype(float), image.size // 3
         while len(rest) and len(palette) <= MAX_COLORS:
             bins = (rest // 32) @ (64, 8, 1)
             color = np.median(rest[bins == np.bincount(bins.astype(int)).argmax()], 0)
             near = np.abs(rest - color).max(1) < SAME_COLOR
             if near.sum() < LEAST_SHARE * total:
                 break
-            palette += (
-                [] if any(np.abs(one - color).max() < SAME_COLOR for one in palette) else [color]
-            )
+            if all(np.abs(one - color).max() >= SAME_COLOR for one in palette):
+                palette.append(color)
             rest = rest[~near]
         if (
             not 0 < len(palette) <= MAX_COLORS

@@ -81,27 +81,22 @@ def choose_encoding(
     """An extra output follows --codec only where its container can."""
     suffix, container = check_suffix(path), CONTAINERS.get(path.suffix.lower())
     deep, alpha = film.depth > 8 and not gray, film.alpha and not gray
-    codec: str = settings.codec
+    codec, quality = str(settings.codec), settings.quality
     if codec != "auto" and not (container and codec in container.codecs):
         holders = [name for name, one in CONTAINERS.items() if codec in one.codecs]
         if not is_extra:
             raise UsageError(f"{path} cannot hold {codec}: name an {' or '.join(holders)}")
         codec = "auto"
     if suffix in STILLS:
-        return _still(suffix, film, settings.quality, Form(deep, alpha), gray)
+        return _still(suffix, film, quality, Form(deep, alpha), gray)
     if not container:  # a GIF's palette waits until every frame is known
         return Encoding(GIF, "ffv1", "bgra" if alpha else "bgr0", form=Form(alpha=alpha))
     if codec == "auto":
         codec = container.master if deep or alpha else container.codecs[0]
     alpha = alpha and (codec in ("prores", "ffv1") or (codec == "vp9" and container is not MP4))
     form = Form(deep and codec not in ("h264", "vp9"), alpha)
-    encoder, pixels, options = _movie(codec, settings.quality, form, gray)
-    if (
-        settings.hardware
-        and not alpha
-        and (found := _hardware(codec, settings.quality, form, film.size))
-    ):
-        encoder, pixels, options = found
+    hardware = settings.hardware and not alpha and _hardware(codec, quality, form, film.size)
+    encoder, pixels, options = hardware or _movie(codec, quality, form, gray)
     return Encoding(suffix, encoder, pixels, options, form)
 
 
@@ -129,9 +124,8 @@ def _still(suffix: str, film: Film, quality: int, form: Form, gray: bool) -> Enc
     order = "be" if encoder == "png" else "le"
     kinds = ("rgb24", "rgba"), (f"rgb48{order}", f"rgba64{order}")
     options = {"compression_level": "2"} if encoder == "png" else {"compression_algo": "deflate"}
-    return Encoding(
-        suffix, encoder, "gray" if gray else kinds[form.deep][form.alpha], options, form
-    )
+    pixels = "gray" if gray else kinds[form.deep][form.alpha]
+    return Encoding(suffix, encoder, pixels, options, form)
 
 
 def _quantizer(quality: int, usual: float = 17, step: float = 0.4) -> str:

@@ -1,9 +1,10 @@
 """Opens photographs through Pillow, and brings their colors to sRGB."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pillow_heif
@@ -15,12 +16,34 @@ FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 pillow_heif.register_heif_opener()
 
 
+class _Unwarned:
+    """Threads share one catch_warnings: with one each, the last out could leave them all off."""
+
+    def __init__(self) -> None:
+        self.turn, self.users, self.catching = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self.turn:
+            if not self.users:
+                self.catching.enter_context(warnings.catch_warnings(action="ignore"))
+            self.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.turn:
+            self.users -= 1
+            if not self.users:
+                self.catching.close()
+
+
+UNWARNED = _Unwarned()
+
+
 @contextmanager
 def opened_image(path: Path) -> Iterator[Image.Image]:
     """Pillow's errors inside the block are put down to the file."""
     try:
         # Pillow warns from 89 megapixels, which museums' scans reach, and refuses from 179.
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+        with UNWARNED, Image.open(path, formats=FORMATS) as image:
             yield image
     except UnidentifiedImageError as error:
         raise InputError(f"{path} is not a picture: give a JPEG, PNG, TIFF or HEIC") from error

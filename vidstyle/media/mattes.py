@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
-import numpy as np
 
 from vidstyle.errors import InputError
 from vidstyle.media.film import Film
@@ -43,9 +42,8 @@ def placed(matte: Film, film: Film, wanted: range, spans: Sequence[range]) -> Ma
     """A matte is a still, or as long as the film or one of `spans`, or numbered by source frame."""
     length, by_number = len(matte.frames), matte.timeline.first_number - film.timeline.first_number
     starts = [0] if matte.is_still or length == len(film.frames) else []
-    covers = 0 <= by_number <= wanted.start and wanted.stop <= by_number + length <= len(
-        film.frames
-    )
+    end = by_number + length
+    covers = 0 <= by_number <= wanted.start and wanted.stop <= end <= len(film.frames)
     starts += [by_number] if matte.pattern and covers else []
     starts += [span.start for span in spans if len(span) == length]
     if not starts:
@@ -68,9 +66,7 @@ def read_mattes(
             gray = next(distinct)
             gray = gray[: film.size[1], : film.size[0]] if _is_padded(matte, film) else gray
             method = cv2.INTER_AREA if gray.shape[1] > film.size[0] else cv2.INTER_LINEAR
-            fitted = np.ascontiguousarray(
-                window.crop(cv2.resize(gray, film.size, None, 0, 0, method))
-            )
+            fitted = window.crop(cv2.resize(gray, film.size, interpolation=method)).copy()
         yield fitted
 
 

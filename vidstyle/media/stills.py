@@ -1,7 +1,6 @@
 """Decodes one still: through Pillow where 8 bits hold it, and else through FFmpeg or OpenCV."""
 
 import struct
-import warnings
 from pathlib import Path
 
 import av
@@ -12,7 +11,7 @@ from PIL import Image, ImageOps
 from vidstyle.errors import InputError
 from vidstyle.media import exr
 from vidstyle.media.container import DECODER_LIMITS, check_size, damaged, unreadable
-from vidstyle.media.images import in_srgb, opened_image
+from vidstyle.media.images import UNWARNED, in_srgb, opened_image
 from vidstyle.media.lut import Lut
 
 SIGNATURES = {b"v/1\x01": "exr", b"SDPX": "dpx", b"XPDS": "dpx", b"\x89PNG": "png"}
@@ -52,16 +51,13 @@ def profile_of(path: Path) -> Lut | None:
     colors = Image.fromarray(np.dstack(list(lattice)))
     colors.info["icc_profile"] = profile
     moved = np.asarray(in_srgb(colors), np.float32)
-    return (
-        Lut(None, np.float32(1 / 255) * moved)
-        if np.abs(moved - np.asarray(colors)).max() > 2
-        else None
-    )
+    is_srgb = np.abs(moved - np.asarray(colors)).max() <= 2
+    return None if is_srgb else Lut(None, np.float32(1 / 255) * moved)
 
 
 def _is_deep_tiff(path: Path) -> bool:
     # Pillow reads the tags of any TIFF, but opens none with floating-point colors.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+    with path.open("rb") as file, UNWARNED:
         (tags := Image.Exif()).load_from_fp(file)
         check_size(path, tags.get(TIFF_WIDTH, 0), tags.get(TIFF_HEIGHT, 0))
         return bool(np.max(tags.get(TIFF_BITS, 1)) > 8 and tags.get(TIFF_MODEL) != TIFF_CMYK)
@@ -74,9 +70,8 @@ def _through_opencv(path: Path, data: bytes) -> av.VideoFrame:
     if stored is None or stored.dtype not in (np.uint16, np.float32):
         raise damaged(path, "or of a kind that cannot be decoded")
     alpha = stored.shape[2:] == (4,)
-    picture = (
-        np.dstack([stored] * 3) if stored.ndim == 2 else stored[..., [2, 1, 0, 3][: 3 + alpha]]
-    )
+    order = [0, 0, 0] if stored.ndim == 2 else [2, 1, 0, 3][: 3 + alpha]
+    picture = np.atleast_3d(stored)[..., order]
     kind = f"gbr{'a' * alpha}p{'16' if stored.dtype == np.uint16 else 'f32'}le"
     return av.VideoFrame.from_ndarray(picture, kind, channel_last=True)  # type: ignore[arg-type]
 

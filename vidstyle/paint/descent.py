@@ -102,6 +102,7 @@ class Descent:
         loss, quarter = painted.new_zeros(()), np.s_[:, :, step % 2 :: 2, step // 2 % 2 :: 2]
         for scale, weight in list(self.schedule.scales.items())[: 1 if is_coarse else None]:
             ours = self._maps(painted, scale)
+            share = weight / sum(self.schedule.scales.values()) / len(ours)
             if scale == min(self.schedule.scales):
                 drifts = [
                     unlikeness(ours[at], one) for at, one in zip(CONTENT_MAPS, wanted, strict=True)
@@ -109,15 +110,12 @@ class Descent:
                 loss = loss + self.content_weight * sum(drifts) / len(drifts)
             for at, (texture, maps) in enumerate(zip(self.textures[scale], ours, strict=True)):
                 seen = maps[quarter] if at < (FINE_MAPS if scale > 1 else 1) else maps
-                loss = loss + weight / sum(self.schedule.scales.values()) / len(
-                    ours
-                ) * texture.distance(seen, None)
+                loss = loss + share * texture.distance(seen, None)
         return loss
 
     def _maps(self, pictures: Tensor, scale: float) -> list[Tensor]:
-        return self.features(
-            resized(pictures, tuple(int(scale * side) for side in pictures.shape[2:]))
-        )
+        size = tuple(int(scale * side) for side in pictures.shape[2:])
+        return self.features(resized(pictures, size))
 
 
 def _shifted(picture: Tensor, turn: int) -> Tensor:

@@ -12,11 +12,10 @@ from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, local_means, pooled, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
-from vidstyle.paint.enlarge import enlarged
 from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
 from vidstyle.paint.noise import noise_sheet
-from vidstyle.paint.painter import Scene
+from vidstyle.paint.painter import Painter, Scene
 from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
@@ -32,10 +31,7 @@ FOLLOWED = 0.03  # of an odd frame: if less is lost, it takes the next frame's p
 MARGIN = 16  # mirrored around the canvas, or the network would draw a frame
 
 
-class NetworkPainter:
-    makes_strokes = True
-    developed = staticmethod(enlarged)
-
+class NetworkPainter(Painter):
     def __init__(self, style: Style, settings: Settings, device: Device) -> None:
         self.device, self.keeps_colors = device, settings.keep_colors
         network = PaintNetwork()

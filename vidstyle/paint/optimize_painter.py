@@ -21,11 +21,10 @@ from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, resized
 from vidstyle.paint.backdrop import without_subject
 from vidstyle.paint.descent import Descent, Schedule
-from vidstyle.paint.enlarge import enlarged
 from vidstyle.paint.features import Features
 from vidstyle.paint.finish import fade, in_colors_of
 from vidstyle.paint.network_painter import NetworkPainter
-from vidstyle.paint.painter import Scene
+from vidstyle.paint.painter import Painter, Scene
 from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, quilt, underpainted
@@ -42,10 +41,7 @@ PAINTING_SIDE = 512  # its short one, against the canvas's 480
 MIN_TRUST = 0.02
 
 
-class _Optimizing:
-    makes_strokes = True
-    developed = staticmethod(enlarged)
-
+class _Optimizing(Painter):
     def __init__(
         self,
         painting: NDArray[np.uint8],
@@ -56,9 +52,7 @@ class _Optimizing:
     ) -> None:
         self.painting, self.settings, self.device = painting, settings, device
         scale = min(PAINTING_SIDE / min(painting.shape[:2]), 1)
-        self.model = np.asarray(
-            cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA), np.uint8
-        )
+        self.model = cv2.resize(painting, None, None, scale, scale, cv2.INTER_AREA).astype(np.uint8)
         self.descent = Descent(
             features, device.upload(self.model[None]), schedule, settings, device
         )
@@ -73,10 +67,8 @@ class _Optimizing:
         """The picture after each of these iterations, as a batch."""
         pictures, count = [], max(kept)
         with torch.inference_mode(False), torch.enable_grad():
-            steps = counted(
-                self.descent.steps(content, start, count), "Optimizing", count, scene.progress
-            )
-            for step, picture in enumerate(steps, 1):
+            steps = self.descent.steps(content, start, count)
+            for step, picture in enumerate(counted(steps, "Optimizing", count, scene.progress), 1):
                 if scene.stop.is_set():
                     raise CancelledError
                 pictures += [picture.clamp(0, 1)] if step in kept else []
@@ -92,11 +84,6 @@ class StillOptimizer(_Optimizing):
     ) -> None:
         super().__init__(painting, STILL, features, settings, device)
 
-    def paints(self, wanted: range) -> range:
-        return wanted
-
-    needs = paints
-
     def run(
         self,
         frames: Iterable[Tracked],
@@ -107,9 +94,7 @@ class StillOptimizer(_Optimizing):
         (frame,), settings = frames, self.settings
         content = self._content(frame.view, next(mattes) if mattes else None, scene)
         height, width = frame.view.shape[2:]
-        sheet = as_sheet(quilt(self.model, settings.seed, 0.5 + settings.balance)).to(
-            self.device.place
-        )
+        sheet = as_sheet(quilt(self.model, settings.seed, 0.5 + settings.balance)).to(content)
         marks = sheet.repeat(1, 1, 1 + height // sheet.shape[2], 1 + width // sheet.shape[3])
         start = underpainted(content, marks[:, :, :height, :width])
         kept = [*settings.snapshots, settings.iterations]
@@ -128,9 +113,8 @@ class FilmOptimizer(_Optimizing):
         self, style: Style, features: Features, settings: Settings, device: Device
     ) -> None:
         super().__init__(style.painting, FILM, features, settings, device)
-        self.network = NetworkPainter(
-            style, settings.model_copy(update={"keep_colors": False}), device
-        )
+        in_palette = settings.model_copy(update={"keep_colors": False})
+        self.network = NetworkPainter(style, in_palette, device)
 
     def paints(self, wanted: range) -> range:
         return self.network.paints(_between_anchors(wanted))
@@ -166,23 +150,19 @@ class FilmOptimizer(_Optimizing):
             end, middle = len(group) - 1, ANCHOR_STRIDE // 2
             changes = {0: changes[max(changes)], end: self._change(group[end], scene)}
             if middle < end:
-                changes[middle] = self._change(
-                    group[middle], scene, _carried(group, changes, middle)
-                )
+                guess = _carried(group, changes, middle)
+                changes[middle] = self._change(group[middle], scene, guess)
             for place, one in enumerate(group):
                 if place and one.frame.index in wanted:
                     paint = (one.sketch + _carried(group, changes, place)).clamp_(0, 1)
                     yield self._finished(paint, one.frame.view)
 
     def _change(self, key: _Sketched, scene: Scene, guess: Tensor | None = None) -> Tensor:
-        count = max(
-            round(self.settings.iterations * (ANCHOR_SHARE if guess is None else KEY_SHARE)), 1
-        )
+        share = ANCHOR_SHARE if guess is None else KEY_SHARE
+        count = max(round(self.settings.iterations * share), 1)
         start = key.sketch if guess is None else key.sketch + guess
-        return (
-            self._optimized(self._content(key.frame.view, key.matte, scene), start, [count], scene)
-            - key.sketch
-        )
+        content = self._content(key.frame.view, key.matte, scene)
+        return self._optimized(content, start, [count], scene) - key.sketch
 
 
 def _between_anchors(wanted: range) -> range:

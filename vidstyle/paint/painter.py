@@ -1,9 +1,9 @@
 """What the pipeline asks of a painting algorithm."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from threading import Event
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from vidstyle.moments import Moments
 from vidstyle.motion import Tracked
+from vidstyle.paint.enlarge import enlarged
 from vidstyle.progress import Progress
 
 
@@ -24,18 +25,21 @@ class Scene:
     stop: Event  # is set when nobody waits for the paint any more
 
 
-class Painter(Protocol):
+class Painter(ABC):
     """Frames are counted from the start of a shot. A frame's paint must not depend on `wanted`."""
 
     painting: NDArray[np.uint8]  # for its palette
-    makes_strokes: bool  # which have a size, and follow the motion
+    makes_strokes = True  # which have a size, and follow the motion
 
     def paints(self, wanted: range) -> range:
         """The frames whose mattes must be known to paint `wanted`. They may run past the shot."""
+        return wanted
 
     def needs(self, wanted: range) -> range:
         """The frames that must be seen to paint `wanted`, likewise."""
+        return wanted
 
+    @abstractmethod
     def run(
         self,
         frames: Iterable[Tracked],
@@ -50,3 +54,4 @@ class Painter(Protocol):
 
     def developed(self, paint: Tensor, pixels: Tensor) -> Tensor:
         """One paint, in the shape and type of its frame's (3, H, W) pixels."""
+        return enlarged(paint, pixels)

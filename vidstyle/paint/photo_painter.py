@@ -9,14 +9,14 @@ from vidstyle.device import Device, as_unit, in_type_of
 from vidstyle.motion import Tracked, local_means, resized
 from vidstyle.paint import grade
 from vidstyle.paint.finish import fade
-from vidstyle.paint.painter import Scene
+from vidstyle.paint.painter import Painter, Scene
 from vidstyle.settings import Settings
 
 FLAT = 2e-4  # a window's variance, under which its slope comes from its levels instead
 MAX_GAIN = 2
 
 
-class PhotoPainter:
+class PhotoPainter(Painter):
     """Its paint is a gain and then an offset for each channel."""
 
     makes_strokes = False
@@ -24,11 +24,6 @@ class PhotoPainter:
     def __init__(self, data: bytes, settings: Settings, device: Device) -> None:
         network, self.painting = grade.from_bytes(data)
         self.grade, self.keeps_colors = network.to(device.place), settings.keep_colors
-
-    def paints(self, wanted: range) -> range:
-        return wanted
-
-    needs = paints
 
     def run(
         self,
@@ -44,9 +39,8 @@ class PhotoPainter:
                 graded = view + (graded - view).mean(1, keepdim=True)
             mean, result = local_means(view), local_means(graded)
             usual = ((result + 0.02) / (mean + 0.02)).clamp_(max=1)
-            gain = (
-                local_means(view * graded).addcmul_(mean, result, value=-1).add_(usual, alpha=FLAT)
-            )
+            gain = local_means(view * graded).addcmul_(mean, result, value=-1)
+            gain.add_(usual, alpha=FLAT)
             gain /= local_means(view * view).addcmul_(mean, mean, value=-1).add_(FLAT)
             gain.clamp_(-MAX_GAIN, MAX_GAIN)
             yield torch.cat([gain, graded.addcmul_(gain, view, value=-1)], 1)

@@ -62,12 +62,8 @@ def _masks(settings: Settings, source: Source, shot: Shot, reference: Picture) -
             f"the mask {other} has another shape than its photograph: give it the same"
         )
     fitted = cv2.resize(theirs, (width, height), interpolation=cv2.INTER_NEAREST)
-    return color_coded(
-        {
-            f"{own}": _content_masks(own, source, shot),
-            f"{other}": np.asarray(fitted, np.uint8)[None],
-        }
-    )
+    ours = _content_masks(own, source, shot)
+    return color_coded({str(own): ours, str(other): np.asarray(fitted, np.uint8)[None]})
 
 
 def _content_masks(path: Path, source: Source, shot: Shot) -> Picture:

@@ -52,12 +52,8 @@ class Shot(BaseModel):
     def region(self, layer: Layer) -> "Shot":
         """This shot with the layer's region for its subject."""
         own = {"keep": layer.keep or self.settings.keep, "matte_effort": self.settings.matte_effort}
-        return Shot(
-            start=self.start,
-            stop=self.stop,
-            settings=Settings().model_copy(update=own),
-            matte=layer.matte,
-        )
+        settings = Settings().model_copy(update=own)
+        return Shot(start=self.start, stop=self.stop, settings=settings, matte=layer.matte)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from vidstyle.media.pixels import Picture
 from vidstyle.media.reader import read
 from vidstyle.pipeline.looks import Looks
 from vidstyle.pipeline.planning import make_plan, shots_of
-from vidstyle.pipeline.render import Wish, pictures_of, render
+from vidstyle.pipeline.render import render
 from vidstyle.pipeline.request import Request
 from vidstyle.pipeline.sheets import Grid
 from vidstyle.pipeline.source import Source
+from vidstyle.pipeline.wish import Wish, pictures_of
 from vidstyle.pipeline.workshop import Workshop
 from vidstyle.progress import counted, labelled
 from vidstyle.timeline import overlap, spread

@@ -1,40 +1,16 @@
 """The one render path. A frame is a pure function of the plan and its number."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from threading import Event
-from typing import NamedTuple
 
 from vidstyle.crew import hands
-from vidstyle.media.frame import PLAIN, Form
-from vidstyle.media.pixels import Picture
 from vidstyle.media.reader import read
 from vidstyle.pipeline.plan import Plan
-from vidstyle.progress import Progress, silent
+from vidstyle.pipeline.wish import Rendered, Wish
 from vidstyle.settings import Settings
 from vidstyle.streams import BLENDING, Worker
 from vidstyle.timeline import overlap
-
-
-@dataclass(frozen=True)
-class Wish:
-    """What is wanted of each frame."""
-
-    picture: Form | None = PLAIN
-    matte: bool = False
-    halvings: int = 0  # for a proxy
-    progress: Progress = silent  # for a frame that takes long
-
-
-class Rendered(NamedTuple):
-    picture: Picture | None
-    matte: Picture | None = None  # (H, W, 1) bytes, white on what is kept
-    snapshots: tuple[Picture, ...] = ()
-
-
-def pictures_of(frames: Iterable[Rendered]) -> Iterator[Picture]:
-    return (one.picture for one in frames if one.picture is not None)
 
 
 def render(

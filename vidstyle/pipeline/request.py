@@ -79,12 +79,8 @@ class Request:
     def other_files(self) -> list[Path]:
         """The inputs that are neither the film nor mattes."""
         masks = (mask for one in self.looks.all for mask in (one.content_mask, one.style_mask))
-        return list(
-            filter(
-                None,
-                [*self.styles, *self.siblings, self.settings.cuts, self.settings.input_lut, *masks],
-            )
-        )
+        files = *self.styles, *self.siblings, self.settings.cuts, self.settings.input_lut, *masks
+        return list(filter(None, files))
 
     @property
     def inputs(self) -> list[Path]:
@@ -117,9 +113,8 @@ class Request:
 
 def _mattes_of(settings: Settings) -> list[Path]:
     regions = (one.matte for one in settings.region)
-    return list(
-        filter(None, [settings.matte, *settings.add_matte, *settings.subtract_matte, *regions])
-    )
+    mattes = settings.matte, *settings.add_matte, *settings.subtract_matte, *regions
+    return list(filter(None, mattes))
 
 
 def read_style(path: Path) -> Style | Picture:

@@ -44,12 +44,8 @@ def _from_json(text: str, timeline: Timeline) -> set[int]:
     document = document if isinstance(document, dict) else {"shots": document}
     if (version := document.get("version", VERSION)) != VERSION:
         raise UsageError(f"the version is {version!r}: upgrade vidstyle to read it")
-    listed = document.get("shots")
-    shots = (
-        [one if isinstance(one, dict) else {"start": one} for one in listed or ()]
-        if isinstance(listed, list)
-        else []
-    )
+    listed = document["shots"] if isinstance(document.get("shots"), list) else []
+    shots = [one if isinstance(one, dict) else {"start": one} for one in listed]
     if not shots or not all("start" in shot for shot in shots):
         raise UsageError('each shot needs a start, as in {"shots": [{"start": 0}, {"start": 52}]}')
     starts = sorted((timeline.frame_at(shot["start"]), at) for at, shot in enumerate(shots))
@@ -83,9 +79,8 @@ def _from_editor(text: str, adapter: str, timeline: Timeline) -> set[int]:
         edit = otio.adapters.read_from_string(text, adapter, **options)
         for track in edit.video_tracks():
             origin = -track.source_range.start_time.value if is_edl else 0
-            origin += (
-                edit.global_start_time.rescaled_to(rate).value if edit.global_start_time else 0
-            )
+            if edit.global_start_time:
+                origin += edit.global_start_time.rescaled_to(rate).value
             for item, span in track.range_of_all_children().items():
                 if isinstance(item, otio.schema.Clip):
                     ends = span.start_time, span.end_time_exclusive()
