@@ -56,6 +56,7 @@ def taping(monkeypatch):
 
     def start():
         monkeypatch.setattr(replay, "REPLAYING", "cpu")
+        monkeypatch.setattr(torch.Tensor, "is_cpu", False)  # and take the branches of a GPU
         monkeypatch.setattr(replay, "_recorded", recorded)
         return tapes
 

@@ -136,12 +136,16 @@ def download(pictures: Tensor) -> NDArray[np.uint8]:
 def memory_checked() -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        # MPS, and CUDA as it starts, have no class of error for it.
+        if not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
+            raise
         raise DeviceError(
             "the GPU ran out of memory: close what else uses it, or give --device cpu"
         ) from error
 
 
+@memory_checked()
 def choose(name: str = "auto", batch_size: int | None = None) -> Device:
     """`name` is auto, cpu, mps, cuda or cuda:N."""
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]

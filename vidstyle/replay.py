@@ -31,7 +31,8 @@ class _Graph:
 
 
 _graphs: OrderedDict[Hashable, _Graph | None] = OrderedDict()  # None: it has run once, plainly
-_turn = threading.Lock()  # the graphs share their scratch memory
+# The graphs share their scratch memory, and a library that sets itself up can spoil a recording.
+_turn = threading.Lock()
 _is_inside = ContextVar("inside a replayed function", default=False)
 
 
@@ -67,7 +68,7 @@ def replayed(function: Function) -> Function:
             _graphs[key] = None
             if len(_graphs) > MAX_GRAPHS:
                 _graphs.popitem(last=False)
-        return run(_own_copies(leaves, place))  # as a graph has them, to give the same bits
+            return run(_own_copies(leaves, place))  # as a graph has them, to give the same bits
 
     return cast(Function, call)
 

@@ -113,7 +113,8 @@ class Palette:
         directions -= directions.mean(1, keepdims=True) / 2  # or lightness would drown hue
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
         # No pixel comes twice, as a GPU would add its gradients up in no fixed order.
-        ours = random.choice(pixels // COLOR_STRIDE**2, COLOR_SAMPLES, replace=False)
+        count = pixels // COLOR_STRIDE**2
+        ours = random.choice(count, COLOR_SAMPLES, replace=count < COLOR_SAMPLES)
         theirs = random.integers(len(self.colors), size=(1 + COLOR_BATCHES) * COLOR_SAMPLES)
         return ColorDraw(device.send(directions), device.send(ours), device.send(theirs))
 
