@@ -37,7 +37,7 @@ def matte_seconds(path: Path, count: int) -> float:
     source = Source.surveyed(open_film(path, settings), Workshop(silent))[0]
     machine = Machine.start(settings)
     matter = Matter(machine.segmenter, settings, source.film.timeline.rate, count)
-    with Feed(source, frames, frames, machine) as feed:
+    with Feed(source, frames, frames, machine.device) as feed:
         ordered = feed.order(frames, source.window.scaled(VIEW_AREA, CELL))
         pictures = [
             machine.device.send(frame.picture().transpose(2, 0, 1).copy()) for frame in feed.start()

@@ -43,3 +43,12 @@ def test_enlarging_by_rows_is_bilinear(height, width, taller, wider):
     size = height + taller, width + wider
     expected = torch.nn.functional.interpolate(maps, size, mode="bilinear")
     torch.testing.assert_close(resized(maps, size), expected, atol=1e-4, rtol=0)
+
+
+@given(*[integers(0, 19)] * 2, integers(0, 8))
+def test_warping_only_what_moves_is_warping_it_all(top, left, side):
+    torch.manual_seed(0)
+    pictures, shift = torch.rand(2, 3, 70, 50), torch.zeros(1, 2, 20, 20)
+    shift[..., top : top + side, left : left + side].uniform_(-0.1, 0.1)
+    results = [Link(one, shift).pull_sharply(pictures.clone()) for one in (shift, shift + 1e-9)]
+    torch.testing.assert_close(*results, atol=1e-4, rtol=0)

@@ -23,10 +23,10 @@ def test_ahead_works_in_another_thread_stays_bounded_and_cleans_up():
     assert len(made) <= 2 + 3 and closed and threading.get_ident() not in made
 
 
-def test_a_worker_keeps_to_one_thread():
-    worker, threads = Worker("Test"), set()
+def test_a_stage_keeps_to_one_thread():
+    threads = set()
     for _ in range(3):
-        with worker.ahead(threading.current_thread() for _ in range(2)) as items:
+        with Worker("Test").ahead(threading.current_thread() for _ in range(2)) as items:
             threads.update(items)
     assert len(threads) == 1
 

@@ -1,5 +1,6 @@
 """Shares a stage's frames out among the cores, so that no one thread keeps a GPU waiting."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -34,7 +35,10 @@ def shared_out(
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
-    submitted, failure = (_threads().submit(clocked(stage)(work), one) for one in items), None
+    submitted, failure = (
+        (_threads(os.getpid()).submit(clocked(stage)(work), one) for one in items),
+        None,
+    )
     try:
         while True:
             try:
@@ -56,5 +60,6 @@ def shared_out(
 
 
 @cache
-def _threads() -> ThreadPoolExecutor:
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A fork has none of its parent's."""
     return ThreadPoolExecutor(cores())

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidstyle.device import as_unit
 from vidstyle.replay import is_replayed
 
 RESTORED = 0.9  # times the blur of a bilinear warp; 0.5 would only undo it for broad shapes
@@ -74,6 +75,12 @@ def local_means(maps: Tensor) -> Tensor:
     return maps / 9
 
 
+def _sampled(maps: Tensor, places: Tensor, mode: str = "bilinear") -> Tensor:
+    planes = maps.flatten(0, 1)[None]  # as one picture, they share the work on each place
+    sampled = functional.grid_sample(planes, places.permute(0, 2, 3, 1), mode, "border", False)
+    return sampled[0].unflatten(0, maps.shape[:2])
+
+
 @dataclass(frozen=True)
 class Link:
     """Where each pixel of one frame is in another, and how sure that is."""
@@ -86,16 +93,20 @@ class Link:
     ) -> Tensor:
         """Bring the other frame's maps, of any size, into line with this frame or a crop of it."""
         own = part(identity_grid(maps.shape[2:], maps.device))
-        places = resized(part(self.shift), own.shape[2:]) + own
-        planes = maps.flatten(0, 1)[None]  # as one picture, they share the work on each place
-        pulled = functional.grid_sample(planes, places.permute(0, 2, 3, 1), mode, "border", False)
-        return pulled[0].unflatten(0, maps.shape[:2])
+        return _sampled(maps, resized(part(self.shift), own.shape[2:]) + own, mode)
 
     def pull_sharply(self, pictures: Tensor) -> Tensor:
-        """For RGB. Gives back the contrast that mixing neighbors takes, far faster than bicubic."""
+        """For RGB, in place. Gives back the contrast that mixing neighbors takes."""
         size = pictures.shape[2:]
-        shift = resized(self.shift, size)
-        pulled = Link(shift, self.trust).pull(pictures)
+        rows, columns = self._moving(size)
+        if rows.start >= rows.stop:
+            return pictures
+
+        def part(maps: Tensor) -> Tensor:
+            return maps[:, :, rows, columns]
+
+        shift = part(resized(self.shift, size))
+        pulled = _sampled(pictures, shift + part(identity_grid(size, shift.device)))
         gray = functional.pad(channel_sums(pulled), [1] * 4, "replicate")
         middle, lift = gray[:, :, 1:-1, 1:-1], []
         sides = (
@@ -103,11 +114,22 @@ class Link:
             (gray[:, :, :-2, 1:-1], gray[:, :, 2:, 1:-1]),
         )
         for axis, (before, after) in enumerate(sides):
-            part = shift[:, axis, None].mul(size[1 - axis] / 2).frac_().abs_()
-            lift.append(
-                (before + after).sub_(middle, alpha=2).mul_(part.addcmul_(part, part, value=-1))
-            )
-        return pulled.sub_(lift[0].add_(lift[1]), alpha=RESTORED / 3)
+            share = shift[:, axis, None].mul(size[1 - axis] / 2).frac_().abs_()
+            blur = share.addcmul_(share, share, value=-1)
+            lift.append((before + after).sub_(middle, alpha=2).mul_(blur))
+        torch.sub(pulled, lift[0].add_(lift[1]), alpha=RESTORED / 3, out=part(pictures))
+        return pictures
+
+    def _moving(self, size: tuple[int, ...]) -> tuple[slice, ...]:
+        """The rows and columns, at this size, that hold all motion. On a tripod they are few."""
+        if is_replayed(self.shift.device):
+            return slice(0, size[0]), slice(0, size[1])
+        moves, spans = self.shift.cpu().numpy() != 0, []
+        for held, side in zip((moves.any((0, 1, 3)), moves.any((0, 1, 2))), size, strict=True):
+            cells, scale = np.flatnonzero(held), side / held.size
+            first, stop = (cells[0] - 1, cells[-1] + 2) if len(cells) else (0, 0)
+            spans.append(slice(max(int(first * scale), 0), min(int(stop * scale), side)))
+        return tuple(spans)
 
     def at(self, size: tuple[int, ...]) -> "Link":
         maps = self.shift, self.trust
@@ -124,7 +146,12 @@ class Tracked:
     """A frame as a stage sees it. The links are None at the ends of what was read."""
 
     index: int  # counted from the start of the shot
-    view: Tensor  # (1, 3, H, W) RGB in 0..1, at the stage's own size
+    pixels: Tensor  # (1, 3, H, W) RGB bytes at the stage's own size, since many are held
     back: Link | None
     forth: Link | None
     lost: float = 0  # the share of it that cannot be followed into the next frame
+
+    @property
+    def view(self) -> Tensor:
+        """In 0..1."""
+        return as_unit(self.pixels)

@@ -1,11 +1,13 @@
 """Iterator plumbing for frames, all of it in bounded memory."""
 
+import os
 import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
@@ -15,6 +17,9 @@ DECODING, MATTES, PAINT = "Decoding and flow", "Mattes", "Paint"
 BLENDING, ENCODING = "Blending", "Encoding"
 THREAD_SECONDS: dict[str, float] = defaultdict(float)  # of each stage, in this process
 
+# By process and stage, since a fork has none of its parent's.
+_idle_threads: dict[tuple[int, str], list[ThreadPoolExecutor]] = defaultdict(list)
+
 
 @contextmanager
 def clocked(stage: str) -> Iterator[None]:
@@ -23,23 +28,28 @@ def clocked(stage: str) -> Iterator[None]:
     THREAD_SECONDS[stage] += time.thread_time() - began
 
 
+@dataclass(frozen=True)
 class Worker:
-    """A thread that runs one generator after another.
+    """Runs generators in threads that their stage keeps from shot to shot, and from film to film.
 
-    A new thread for each shot would make memory creep up: malloc keeps a heap for each thread.
+    New threads would make memory creep up, since malloc keeps a heap for each.
     """
 
-    def __init__(self, stage: str) -> None:
-        self.thread, self.next = ThreadPoolExecutor(1), clocked(stage)(next)
+    stage: str
 
     @contextmanager
     def ahead(self, items: Generator[Item, None, None], depth: int = 4) -> Iterator[Iterator[Item]]:
         """Run a generator at most `depth` items ahead of its reader."""
-        pending = deque(self.thread.submit(self.next, items, None) for _ in range(depth))
+        idle, step = _idle_threads[os.getpid(), self.stage], clocked(self.stage)(next)
+        try:
+            thread = idle.pop()
+        except IndexError:
+            thread = ThreadPoolExecutor(1)
+        pending = deque(thread.submit(step, items, None) for _ in range(depth))
 
         def results() -> Iterator[Item]:
             while (item := pending.popleft().result()) is not None:
-                pending.append(self.thread.submit(self.next, items, None))
+                pending.append(thread.submit(step, items, None))
                 yield item
 
         try:
@@ -47,7 +57,9 @@ class Worker:
         finally:
             for future in pending:
                 future.cancel()
-            self.thread.submit(items.close).result()
+            with suppress(RuntimeError):  # Python is exiting, and has stopped the thread
+                thread.submit(items.close).result()
+                idle.append(thread)
 
 
 def fork(items: Iterator[Item], first: int, spans: Sequence[range]) -> list[Iterator[Item]]:

@@ -183,3 +183,11 @@ def test_the_cache_is_shown_and_cleared():
 def test_a_shell_completes_commands_flags_and_choices(typed, offered):
     words = {"COMP_WORDS": f"vidstyle {typed}", "COMP_CWORD": str(len(typed.split()))}
     assert run(_VIDSTYLE_COMPLETE="complete_bash", **words).stdout.split() == [offered]
+
+
+def test_a_program_may_end_with_frames_unread(style_file):
+    code = "import sys, vidstyle; made = vidstyle.frames(*sys.argv[1:], stroke=4); next(made)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, FILM, style_file], capture_output=True, timeout=120
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

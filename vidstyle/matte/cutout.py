@@ -56,7 +56,7 @@ def cut_out(matted: Matted, pixels: Tensor, fits: bool) -> Cutout | None:
     """`pixels` is (3, H, W). None means that the frame has no subject."""
     if matted.box is None:
         return None
-    return _cut_out(matted.frame.view, matted.matte, matted.box, pixels, fits)
+    return _cut_out(matted.frame.pixels, matted.matte, matted.box, pixels, fits)
 
 
 @replayed
@@ -90,7 +90,7 @@ def _sampled(maps: Tensor, size: tuple[int, ...], places: Places) -> Tensor:
 
 def _sides(view: Tensor, matte: Tensor) -> Tensor:
     """Maps of the background's color, the step from it to the subject's, and their clutter."""
-    view, matte = view[:, :, ::2, ::2], matte[:, :, ::2, ::2]
+    view, matte = as_unit(view[:, :, ::2, ::2].contiguous()), matte[:, :, ::2, ::2]
     moments = torch.cat([view, view.square().sum(1, keepdim=True), torch.ones_like(matte)], 1)
     weights = torch.cat([1 - matte, matte]).square_().square_().square_()
     sums = pooled(moments * weights, PATCH // 2)

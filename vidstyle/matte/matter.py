@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vidstyle.device import download
+from vidstyle.device import as_unit, download
 from vidstyle.matte.boundary import find_edges, optimize_boundary
 from vidstyle.matte.keyframes import Budget, Keyframes
 from vidstyle.matte.regions import Box, grid_of, shares
@@ -66,7 +66,7 @@ class Matter:
     def _spans(self, frames: Iterable[Tracked]) -> Iterator[Span]:
         key, gathered = None, []
         for frame in frames:
-            size = tuple(side // LINK_STRIDE for side in frame.view.shape[2:])
+            size = tuple(side // LINK_STRIDE for side in frame.pixels.shape[2:])
             back, forth = (link and link.at(size) for link in (frame.back, frame.forth))
             gathered.append(frame := replace(frame, back=back, forth=forth))
             if frame.index % self.stride == 0 or frame.index == self.length - 1:
@@ -75,16 +75,16 @@ class Matter:
 
     def _outlined(self, span: Span, rough: Tensor) -> Iterator[Matted]:
         """One box serves the span, so that its frames go through the network together."""
-        grid = grid_of(span.key.view)
+        grid = grid_of(span.key.pixels)
         skips = not is_replayed(rough.device)
         held = shares(rough.amax(0, True), grid)[0] > TRACE if skips else np.ones(grid, bool)
         box = Box.around(held, 1) if held.any() else None
-        mattes = rough.new_zeros(len(rough), 1, *span.key.view.shape[2:])
+        mattes = rough.new_zeros(len(rough), 1, *span.key.pixels.shape[2:])
         size = self.segmenter.device.batch_size
         for first in range(0, len(rough), size):
             if box:
                 batch = slice(first, first + size)
-                views = torch.cat([box.of(frame.view) for frame in span.frames[batch]])
+                views = as_unit(torch.cat([box.of(one.pixels) for one in span.frames[batch]]))
                 given = resized(box.of(rough[batch]), views.shape[2:])
                 box.of(mattes[batch])[:] = self._fitted(views, given)
         return (Matted(*pair, box) for pair in zip(span.frames, mattes.split(1), strict=True))

@@ -31,7 +31,8 @@ class Anchors:
     relay: Relay = field(default_factory=lambda: Relay(ANCHOR_LEG))
 
     def step(self, frame: Tracked) -> tuple[Tensor, float]:
-        still = frame.view.new_zeros(1, 2, *(side // NOISE_STRIDE for side in frame.view.shape[2:]))
+        cells = (side // NOISE_STRIDE for side in frame.pixels.shape[2:])
+        still = self.noise.new_zeros(1, 2, *cells)
         return self.relay.step(frame.index, still, partial(_carried, frame.back))
 
     def look_up(self, offsets: Tensor, weight: float) -> tuple[Tensor, Tensor]:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vidstyle.device import as_unit
 from vidstyle.motion import channel_sums, pooled, resized
 
 MAX_BOOST = 1.2
@@ -60,5 +61,5 @@ def as_crisp(steady: Tensor, fresh: Tensor) -> Tensor:
 
 def fade(view: Tensor) -> Tensor:
     """The gain for the paint of this source frame. The network would fill black with strokes."""
-    brightest = pooled(view[:, :, ::4, ::4], 4).amax()
+    brightest = pooled(as_unit(view[:, :, ::4, ::4]), 4).amax()
     return ((brightest - BLACK) / (DARK - BLACK)).clamp(0, 1)

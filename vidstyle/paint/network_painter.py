@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from vidstyle.device import Device
+from vidstyle.device import Device, as_unit
 from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, local_means, pooled, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
@@ -59,7 +59,7 @@ class NetworkPainter(Painter):
         for frame, fresh in self._fresh(frames, mattes, self.paints(wanted), scene):
             lanes, weight = relay.step(frame.index, fresh, partial(_carry_paint, frame.back, fresh))
             if frame.index in wanted:
-                yield _steadied(lanes, weight, fresh, frame.view)
+                yield _steadied(lanes, weight, fresh, frame.pixels)
 
     def _fresh(
         self,
@@ -75,7 +75,10 @@ class NetworkPainter(Painter):
         jobs = _jobs(Anchors(self.noise, marks), frames, mattes, painted)
         for (frame, skipped), fresh in self.device.in_batches(partial(self._paint, affine), jobs):
             if skipped:
-                yield skipped, _borrowed(skipped.forth, (skipped.view, frame.view), fresh, affine)
+                yield (
+                    skipped,
+                    _borrowed(skipped.forth, (skipped.pixels, frame.pixels), fresh, affine),
+                )
             yield frame, fresh
 
     @replayed
@@ -104,7 +107,7 @@ def _jobs(
             if frame.index % 2 and frame.lost < FOLLOWED:
                 skipped = frame
                 continue
-            view = frame.view.contiguous()
+            view = as_unit(frame.pixels.contiguous())
             view = view if matte is None else without_subject(view, matte)
             yield frame.index, (frame, skipped), [view, *anchored.look_up(*lanes)]
             skipped = None
@@ -117,10 +120,11 @@ def _borrowed(
     """Where the flow is lost, the picture's own change keeps a small fast thing in its place."""
     assert forth is not None
     # It is blurred, or it would show as specks of photograph.
-    own, after = (matched(pooled(one[:, :, ::2, ::2].contiguous(), 2), affine) for one in views)
+    halves = (as_unit(one[:, :, ::2, ::2].contiguous()) for one in views)
+    own, after = (matched(pooled(one, 2), affine) for one in halves)
     doubt = (1 - resized(forth.trust, own.shape[2:])).square_()
     change = local_means((own - forth.pull(after)).mul_(doubt))
-    return forth.pull_sharply(paint).add_(resized(change, paint.shape[2:]))
+    return forth.pull_sharply(paint.clone()).add_(resized(change, paint.shape[2:]))
 
 
 @replayed

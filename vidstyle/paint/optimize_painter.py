@@ -93,7 +93,7 @@ class StillOptimizer(_Optimizing):
     ) -> Iterator[Tensor]:
         (frame,), settings = frames, self.settings
         content = self._content(frame.view, next(mattes) if mattes else None, scene)
-        height, width = frame.view.shape[2:]
+        height, width = frame.pixels.shape[2:]
         sheet = as_sheet(quilt(self.model, settings.seed, 0.5 + settings.balance)).to(content)
         marks = sheet.repeat(1, 1, 1 + height // sheet.shape[2], 1 + width // sheet.shape[3])
         start = underpainted(content, marks[:, :, :height, :width])

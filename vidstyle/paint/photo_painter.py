@@ -33,7 +33,7 @@ class PhotoPainter(Painter):
         scene: Scene,
     ) -> Iterator[Tensor]:
         for frame in frames:
-            view = frame.view.contiguous()
+            view = as_unit(frame.pixels.contiguous())
             graded = self.grade(view).clamp_(0, 1).mul_(fade(view))
             if self.keeps_colors:
                 graded = view + (graded - view).mean(1, keepdim=True)

@@ -9,13 +9,12 @@ import cv2
 from torch import Tensor
 
 from vidstyle.crew import hands, shared_out
-from vidstyle.device import as_unit
+from vidstyle.device import Device
 from vidstyle.flow import FLOW_AREA, fields_between
 from vidstyle.media.frame import Frame
 from vidstyle.media.pixels import Size
 from vidstyle.media.reader import decode
 from vidstyle.motion import LOST, Link, Tracked
-from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.source import Source
 from vidstyle.streams import DECODING, Worker, fork, with_neighbors
 from vidstyle.timeline import overlap
@@ -39,9 +38,9 @@ class _Decoded:
 class Feed(ExitStack):
     """Stages place their orders, and then it starts. Frames count from the start of the shot."""
 
-    def __init__(self, source: Source, shot: range, wanted: range, machine: Machine) -> None:
+    def __init__(self, source: Source, shot: range, wanted: range, device: Device) -> None:
         super().__init__()
-        self.source, self.shot, self.wanted, self.machine = source, shot, wanted, machine
+        self.source, self.shot, self.wanted, self.device = source, shot, wanted, device
         self.orders: list[tuple[range, Size]] = []
         self.branches: list[Iterator[_Decoded]] = []
         self.stages: list[tuple[Worker, Generator[Any, None, None], int]] = []
@@ -64,7 +63,7 @@ class Feed(ExitStack):
         """The wanted frames."""
         spans = [self.wanted, *(frames for frames, _ in self.orders)]
         span = range(min(one.start for one in spans), max(one.stop for one in spans))
-        decoded = self.enter_context(self.machine.decoding.ahead(self._decode(span), DEPTH))
+        decoded = self.enter_context(Worker(DECODING).ahead(self._decode(span), DEPTH))
         self.branches = fork(decoded, span.start, spans)
         for worker, items, depth in self.stages:
             self.results.append(self.enter_context(worker.ahead(items, depth)))
@@ -75,7 +74,7 @@ class Feed(ExitStack):
 
     def _tracked(self, branch: int, size: Size) -> Iterator[Tracked]:
         for one in self.branches[branch]:
-            yield Tracked(one.index, as_unit(one.views[size]), one.back, one.forth, one.lost)
+            yield Tracked(one.index, one.views[size], one.back, one.forth, one.lost)
 
     def _decode(self, span: range) -> Generator[_Decoded, None, None]:
         frames = decode(self.source.film, self.shot[span.start : span.stop], hands())
@@ -85,18 +84,20 @@ class Feed(ExitStack):
     def _viewed(self, numbered: tuple[int, Frame]) -> _Decoded:
         (index, frame), window, gray = numbered, self.source.window, None
         views = {
-            size: self.machine.device.send(window.view(frame, size)[None]).permute(0, 3, 1, 2)
+            size: self.device.send(window.view(frame, size)[None]).permute(0, 3, 1, 2)
             for size in {size for ordered, size in self.orders if index in ordered}
         }
         if self.tracks:
             gray = cv2.cvtColor(window.view(frame, window.scaled(FLOW_AREA)), cv2.COLOR_RGB2GRAY)
-        return _Decoded(index, frame if index in self.wanted else None, views, gray)
+        # Without the pictures that were made of it, which would fill the queues.
+        kept = Frame(frame.film, frame.decoded) if index in self.wanted else None
+        return _Decoded(index, kept, views, gray)
 
     def _linked(self, three: tuple[_Decoded | None, _Decoded, _Decoded | None]) -> _Decoded:
         _, one, after = three
         if after and one.gray is not None and after.gray is not None:
             fields = fields_between(one.gray, after.gray)
-            sent = self.machine.device.send(fields).split(1)
+            sent = self.device.send(fields).split(1)
             after.back, one.forth = (Link(*field.split(2, 1)) for field in sent)
             one.lost = float((fields[1, 2, ::2, ::2] < LOST).mean())
         return one

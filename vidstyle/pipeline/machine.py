@@ -1,6 +1,6 @@
-"""The device, models and threads: what rendering a plan takes, but a plan does not hold."""
+"""The device and the models: what rendering a plan takes, but a plan does not hold."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,7 +9,6 @@ from vidstyle.device import Device, choose
 from vidstyle.matte.segmenter import Segmenter
 from vidstyle.paint.features import Features
 from vidstyle.settings import Settings
-from vidstyle.streams import DECODING, MATTES, PAINT, Worker
 
 _load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks share one load
 
@@ -18,9 +17,6 @@ _load_segmenter = lru_cache(maxsize=1)(Segmenter)  # so that films and chunks sh
 class Machine:
     device: Device
     models: Path | None = None
-    decoding: Worker = field(default_factory=lambda: Worker(DECODING))
-    matting: Worker = field(default_factory=lambda: Worker(MATTES))
-    painting: Worker = field(default_factory=lambda: Worker(PAINT))
 
     @classmethod
     def start(cls, settings: Settings) -> "Machine":

@@ -30,7 +30,7 @@ from vidstyle.pipeline.subjects import Subject, supplied
 from vidstyle.pipeline.wish import Rendered, Wish
 from vidstyle.replay import forget_graphs
 from vidstyle.settings import CANVAS_AREA, Settings
-from vidstyle.streams import BLENDING, fork
+from vidstyle.streams import BLENDING, MATTES, PAINT, Worker, fork
 from vidstyle.timeline import overlap
 
 GRADE_SHARE = 0.5  # of the canvas: a grade takes its detail from the full-size pixels
@@ -74,7 +74,9 @@ class Studio:
         hides = painter and painter.makes_strokes and shot.keeps_subject and not settings.invert
         matted = overlap(painter.paints(wanted), whole) if painter and hides else wanted
         with ExitStack() as stack:
-            feed = stack.enter_context(Feed(self.plan.source, shot.frames, wanted, self.machine))
+            feed = stack.enter_context(
+                Feed(self.plan.source, shot.frames, wanted, self.machine.device)
+            )
             subjects: Iterable[Subject | None] = repeat(None)
             hidden, table, coats = None, None, []
             if shot.keeps_subject or self.wish.matte:
@@ -120,7 +122,7 @@ class Studio:
         scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.stop)
         cores = 1 if shot.settings.painter == "optimize" else STAGE_SHARE
         stage = as_stage(painter.run(views, hidden, wanted, scene), cores)
-        paints = feed.later(self.machine.painting, stage, 3)
+        paints = feed.later(Worker(PAINT), stage, 3)
         return map(Coat, repeat(painter), paints, regions)
 
     def _subjects(self, shot: Shot, frames: range, feed: Feed) -> Iterator[Subject]:
@@ -132,5 +134,5 @@ class Studio:
         matter = Matter(self.machine.segmenter, shot.settings, rate, length)
         views = feed.order(matter.needs(frames), source.window.scaled(VIEW_AREA, CELL))
         cores = 1 if shot.settings.matte_effort == "high" else STAGE_SHARE
-        found = feed.later(self.machine.matting, as_stage(matter.run(views, frames), cores))
+        found = feed.later(Worker(MATTES), as_stage(matter.run(views, frames), cores))
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
