@@ -4,13 +4,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from vidstyle.motion import pooled, resized
-from vidstyle.replay import replayed
 
 CELL, LEVELS = 4, 6
 SURE = 0.3  # a cell's share of subject from which it is replaced outright
 
 
-@replayed
 def without_subject(views: Tensor, mattes: Tensor) -> Tensor:
     """(N, 3, H, W), with what the mattes cover and a little more filled in from around it."""
     size = views.shape[2:]

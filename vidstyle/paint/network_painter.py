@@ -1,6 +1,7 @@
 """The default painter: a fitted network, with strokes that travel with the scene."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -12,6 +13,7 @@ from vidstyle.moments import Moments
 from vidstyle.motion import Link, Tracked, local_means, pooled, resized
 from vidstyle.paint.anchors import ANCHOR_LEG, Anchors
 from vidstyle.paint.backdrop import without_subject
+from vidstyle.paint.changes import Box, Changes, touched_up
 from vidstyle.paint.finish import as_crisp, fade, in_colors_of, without_screen
 from vidstyle.paint.network import NOISE_STRIDE, PaintNetwork
 from vidstyle.paint.noise import noise_sheet
@@ -20,7 +22,7 @@ from vidstyle.paint.palette import matched, matching
 from vidstyle.paint.relay import Relay
 from vidstyle.paint.style import Style
 from vidstyle.paint.underpainting import as_sheet, underpainted
-from vidstyle.replay import replayed
+from vidstyle.replay import is_replayed, replayed
 from vidstyle.settings import Settings
 
 PAINT_LEG = 8
@@ -29,6 +31,14 @@ AT_REST = 0.92  # the same where nothing but grain has changed, and no warp can 
 SKIPS = 389, 611  # pixels down and across the marks, for each frame before a shot
 FOLLOWED = 0.03  # of an odd frame: if less is lost, it takes the next frame's paint
 MARGIN = 16  # mirrored around the canvas, or the network would draw a frame
+
+
+@dataclass(frozen=True)
+class _Job:
+    frame: Tracked
+    skipped: Tracked | None  # the frame before, if it is to borrow this one's paint
+    view: Tensor
+    box: Box
 
 
 class NetworkPainter(Painter):
@@ -72,45 +82,67 @@ class NetworkPainter(Painter):
         affine = matching(scene.colors, self.colors).to(self.device.place)
         # Each shot gets its own stretch of marks, or they would seem to stay on across a cut.
         marks = self.marks.roll([scene.frames.start * one for one in SKIPS], (2, 3))
-        jobs = _jobs(Anchors(self.noise, marks), frames, mattes, painted)
-        for (frame, skipped), fresh in self.device.in_batches(partial(self._paint, affine), jobs):
-            if skipped:
-                yield (
-                    skipped,
-                    _borrowed(skipped.forth, (skipped.pixels, frame.pixels), fresh, affine),
-                )
-            yield frame, fresh
+        jobs = self._jobs(Anchors(self.noise, marks), frames, mattes, painted, affine)
+        paint = None
+        for job, part in self.device.in_batches(self._paint, jobs):
+            is_whole = part.shape == job.view.shape
+            paint = part if is_whole or paint is None else touched_up(paint, job.box, part)
+            fresh = in_colors_of(job.view, paint) if self.keeps_colors else paint
+            if skipped := job.skipped:
+                views = skipped.pixels, job.frame.pixels
+                yield skipped, _borrowed(skipped.forth, views, fresh, affine)
+            yield job.frame, fresh
 
-    @replayed
-    def _paint(self, affine: Tensor, views: Tensor, noise: Tensor, marks: Tensor) -> Tensor:
-        pictures = underpainted(matched(views, affine), marks)
-        padded = (
-            functional.pad(maps.to(self.device.precision), [by] * 4, "reflect")
-            for maps, by in ((pictures, MARGIN), (noise, MARGIN // NOISE_STRIDE))
-        )
-        phases = self.network.phases(*map(self.device.for_network, padded))
-        whole = functional.pixel_shuffle(without_screen(phases), 2)
-        kept = slice(MARGIN, -MARGIN)
-        painted = whole[:, :, kept, kept].to(torch.float32, memory_format=torch.contiguous_format)
-        return in_colors_of(views, painted) if self.keeps_colors else painted
-
-
-def _jobs(
-    anchored: Anchors, frames: Iterable[Tracked], mattes: Iterator[Tensor] | None, painted: range
-) -> Iterator[tuple[int, tuple[Tracked, Tracked | None], list[Tensor]]]:
-    """Each has its frame, and the one before if that was skipped."""
-    skipped = None
-    for frame in frames:
-        lanes = anchored.step(frame)
-        if frame.index in painted:
+    def _jobs(
+        self,
+        anchors: Anchors,
+        frames: Iterable[Tracked],
+        mattes: Iterator[Tensor] | None,
+        painted: range,
+        affine: Tensor,
+    ) -> Iterator[tuple[int, _Job, list[Tensor]]]:
+        skipped, changes = None, Changes()
+        # A batch is of one size.
+        touches_up = self.device.batch_size == 1 and not is_replayed(self.device.place)
+        for frame in frames:
+            lanes = anchors.step(frame)
+            if frame.index not in painted:
+                continue
             matte = None if mattes is None else next(mattes)
             if frame.index % 2 and frame.lost < FOLLOWED:
                 skipped = frame
                 continue
-            view = as_unit(frame.pixels.contiguous())
-            view = view if matte is None else without_subject(view, matte)
-            yield frame.index, (frame, skipped), [view, *anchored.look_up(*lanes)]
+            noise, marks = anchors.look_up(*lanes)
+            view, picture = _primed(frame.pixels, matte, affine, marks)
+            box = slice(0, picture.shape[2]), slice(0, picture.shape[3])
+            if touches_up:
+                backs = [one.back for one in (frame, skipped) if one and one.back]
+                box = changes.box(picture, backs, frame.index % PAINT_LEG == 0)
+            inputs = [self._around(box, picture, 1), self._around(box, noise, NOISE_STRIDE)]
+            yield frame.index, _Job(frame, skipped, view, box), inputs
             skipped = None
+
+    def _around(self, box: Box, maps: Tensor, stride: int) -> Tensor:
+        """The box with its margin, from maps with a value for every `stride` pixels."""
+        padded = functional.pad(maps.to(self.device.precision), [MARGIN // stride] * 4, "reflect")
+        spans = (slice(one.start // stride, (one.stop + 2 * MARGIN) // stride) for one in box)
+        return padded[:, :, *spans]
+
+    @replayed
+    def _paint(self, pictures: Tensor, noise: Tensor) -> Tensor:
+        phases = self.network.phases(*map(self.device.for_network, (pictures, noise)))
+        whole, kept = functional.pixel_shuffle(without_screen(phases), 2), slice(MARGIN, -MARGIN)
+        return whole[:, :, kept, kept].to(torch.float32, memory_format=torch.contiguous_format)
+
+
+@replayed
+def _primed(
+    pixels: Tensor, matte: Tensor | None, affine: Tensor, marks: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The view without its subject, and the same as the network is to see it."""
+    view = as_unit(pixels.contiguous())
+    view = view if matte is None else without_subject(view, matte)
+    return view, underpainted(matched(view, affine), marks)
 
 
 @replayed

@@ -1,7 +1,6 @@
 """Makes a plan from a request."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from vidstyle import hub
 from vidstyle.media.window import Window
@@ -25,11 +24,8 @@ def make_plan(
         untouched = Shot(start=0, stop=len(film.frames), settings=Settings(strength=0))
         return Plan(Source(film, Window.whole(film)), [untouched], {}, {})
     fetch_models(request, shop, for_mattes)
-    with ThreadPoolExecutor(1) as aside:
-        if not shop.spread:
-            aside.submit(_warm_up, request, for_mattes)
-        source, colors = Source.surveyed(film, shop)
-        shots = list(map(request.shot, spans or shots_of(request, source, request.frames, shop)))
+    source, colors = Source.surveyed(film, shop)
+    shots = list(map(request.shot, spans or shots_of(request, source, request.frames, shop)))
     plan = Plan(source, shots, {}, request.mattes_by_digest)
     return _for_painting(plan, colors, request, shop) if paints else plan
 
@@ -37,22 +33,10 @@ def make_plan(
 def fetch_models(request: Request, shop: Workshop, for_mattes: bool) -> None:
     """Those that a render needs, so that it fails before a fit rather than after it."""
     looks, folder = request.looks.all, request.settings.models
-    if _segments(request, for_mattes):
+    if any(not one.matte and (for_mattes or one.mode != "global") for one in looks):
         hub.locate(hub.DINOV2, folder, shop.progress)
     if request.style and any(one.painter != "network" for one in looks):
         hub.locate(hub.RESNET18, folder, shop.progress)
-
-
-def _segments(request: Request, for_mattes: bool) -> bool:
-    return any(not one.matte and (for_mattes or one.mode != "global") for one in request.looks.all)
-
-
-def _warm_up(request: Request, for_mattes: bool) -> object:
-    """Loads torch, the device and the segmenter. An error here comes again where they are used."""
-    from vidstyle.pipeline.machine import Machine
-
-    machine = Machine.start(request.settings)
-    return _segments(request, for_mattes) and machine.segmenter
 
 
 def shots_of(request: Request, source: Source, frames: range, shop: Workshop) -> list[range]:
