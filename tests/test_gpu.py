@@ -6,11 +6,28 @@ import torch
 from films import FILM, PAINTING, difference, read_pngs
 
 import vidstyle
+from vidstyle import replay
 from vidstyle.device import choose
 from vidstyle.paint import fit
 
 pytestmark = pytest.mark.skipif(choose().place.type == "cpu", reason="there is no GPU")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+
+
+@pytest.fixture(autouse=True)
+def every_graph_is_recorded(monkeypatch):
+    recorded, failures = replay._recorded, []
+
+    def watched(*arguments):
+        try:
+            return recorded(*arguments)
+        except RuntimeError as error:
+            failures.append(error)
+            raise
+
+    monkeypatch.setattr(replay, "_recorded", watched)
+    yield
+    assert all(isinstance(one, torch.OutOfMemoryError) for one in failures), failures
 
 
 @pytest.mark.parametrize("config", ["default", "paper", "subtle"])

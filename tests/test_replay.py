@@ -86,3 +86,17 @@ def test_a_replayed_fit_learns_the_same(monkeypatch, taping):
     plain, tapes = weights(), taping()
     assert np.abs(weights() - plain).mean() < 1e-4
     assert max(tape.plays for tape in tapes) > 1
+
+
+def test_a_function_that_cannot_be_recorded_runs_plainly(monkeypatch):
+    tries = []
+
+    def spoiled(*_):
+        tries.append(1)
+        raise RuntimeError("operation failed due to a previous error during capture")
+
+    monkeypatch.setattr(replay, "REPLAYING", "cpu")
+    monkeypatch.setattr(replay, "_recorded", spoiled)
+    scaled = replay.replayed(lambda maps, gain: maps * gain)
+    assert [float(scaled(torch.ones(()), gain)) for gain in (1.0, 2.0, 3.0)] == [1, 2, 3]
+    assert len(tries) == 1

@@ -31,6 +31,7 @@ class _Graph:
 
 
 _graphs: OrderedDict[Hashable, _Graph | None] = OrderedDict()  # None: it has run once, plainly
+_refused: set[Callable[..., Any]] = set()  # they could not be recorded, and run plainly
 # The graphs share their scratch memory, and a library that sets itself up can spoil a recording.
 _turn = threading.Lock()
 _is_inside = ContextVar("inside a replayed function", default=False)
@@ -61,14 +62,19 @@ def replayed(function: Function) -> Function:
                 _is_inside.reset(token)
 
         with _turn:
-            if key in _graphs:
-                _graphs.move_to_end(key)
-                graph = _graphs[key] = _graphs[key] or _recorded(run, leaves, place)
-                return _played(graph, leaves)
-            _graphs[key] = None
+            if key in _graphs and not _graphs[key] and function not in _refused:
+                try:
+                    _graphs[key] = _recorded(run, leaves, place)
+                except torch.OutOfMemoryError:
+                    raise
+                except RuntimeError:  # as when the calling program waits for the whole device
+                    _refused.add(function)
+            graph = _graphs.setdefault(key, None)
+            _graphs.move_to_end(key)
             if len(_graphs) > MAX_GRAPHS:
                 _graphs.popitem(last=False)
-            return run(_own_copies(leaves, place))  # as a graph has them, to give the same bits
+            # A plain run has its inputs as a graph has them, to give the same bits.
+            return _played(graph, leaves) if graph else run(_own_copies(leaves, place))
 
     return cast(Function, call)
 
@@ -77,6 +83,7 @@ def forget_graphs() -> None:
     """Frees their memory, and the objects whose methods they replay."""
     with _turn:
         _graphs.clear()
+        _refused.clear()
 
 
 def _mapped(change: Callable[[Any], Any], value: Any) -> Any:
