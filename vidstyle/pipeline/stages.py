@@ -7,11 +7,16 @@ from typing import TypeVar
 
 import torch
 
+from vidstyle.pipeline.plan import Shot
+
 Item = TypeVar("Item")
 
-STAGE_SHARE = 0.5  # of the cores, for a stage that does not outweigh all the others
-
 _turn = threading.Lock()
+
+
+def share_for(shot: Shot, outweighs_the_rest: bool = False) -> float:
+    """On one frame, the stages take turns. The range has no say, as threads can change rounding."""
+    return 1 if outweighs_the_rest or len(shot.frames) == 1 else 0.5
 
 
 def _in_new_thread(function: Callable[..., Item], *arguments: int) -> Item:

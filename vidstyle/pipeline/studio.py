@@ -25,7 +25,7 @@ from vidstyle.pipeline.finisher import Coat, Finisher
 from vidstyle.pipeline.machine import Machine
 from vidstyle.pipeline.painters import painter_from
 from vidstyle.pipeline.plan import Plan, Shot
-from vidstyle.pipeline.stages import STAGE_SHARE, as_stage, use_cores
+from vidstyle.pipeline.stages import as_stage, share_for, use_cores
 from vidstyle.pipeline.subjects import Subject, supplied
 from vidstyle.pipeline.wish import Rendered, Wish
 from vidstyle.replay import forget_graphs
@@ -47,7 +47,7 @@ class Studio:
 
     def render(self, shot: Shot, wanted: range) -> Generator[Rendered, None, None]:
         """Frames count from the start of the shot. Short of memory, it goes on with less."""
-        use_cores(STAGE_SHARE)
+        use_cores(share_for(shot))
         while wanted:
             try:
                 with memory_checked(), closing(self._render(shot, wanted)) as frames:
@@ -120,7 +120,7 @@ class Studio:
         canvas = self.plan.source.window.scaled(share * CANVAS_AREA, network.STRIDE)
         views = feed.order(painter.needs(wanted), canvas, painter.makes_strokes)
         scene = Scene(shot.frames, Moments.from_numbers(shot.colors), self.wish.progress, self.stop)
-        cores = 1 if shot.settings.painter == "optimize" else STAGE_SHARE
+        cores = share_for(shot, shot.settings.painter == "optimize")
         stage = as_stage(painter.run(views, hidden, wanted, scene), cores)
         paints = feed.later(Worker(PAINT), stage, 3)
         return map(Coat, repeat(painter), paints, regions)
@@ -133,6 +133,6 @@ class Studio:
         rate, length = source.film.timeline.rate, len(shot.frames)
         matter = Matter(self.machine.segmenter, shot.settings, rate, length)
         views = feed.order(matter.needs(frames), source.window.scaled(VIEW_AREA, CELL))
-        cores = 1 if shot.settings.matte_effort == "high" else STAGE_SHARE
+        cores = share_for(shot, shot.settings.matte_effort == "high")
         found = feed.later(Worker(MATTES), as_stage(matter.run(views, frames), cores))
         return (replace(subject, found=one) for one, subject in zip(found, subjects, strict=True))
