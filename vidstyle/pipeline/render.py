@@ -18,7 +18,7 @@ def render(
 ) -> Generator[Rendered, None, None]:
     """`frames` must lie in the plan's shots. `settings` are the machine's."""
     stop = Event()  # for a frame that takes long, when nobody waits for it any more
-    with Worker(BLENDING).ahead(_render(plan, frames, wish, settings, stop), 4 * hands()) as made:
+    with Worker(BLENDING).ahead(_render(plan, frames, wish, settings, stop), 3 + hands()) as made:
         try:
             yield from made
         finally:
