@@ -35,10 +35,8 @@ def shared_out(
         yield from map(work, items)
         return
     pending: deque[Future[Result]] = deque()
-    submitted, failure = (
-        (_threads(os.getpid()).submit(clocked(stage)(work), one) for one in items),
-        None,
-    )
+    threads, timed, failure = _threads(os.getpid()), clocked(stage)(work), None
+    submitted = (threads.submit(timed, one) for one in items)
     try:
         while True:
             try:

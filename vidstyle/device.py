@@ -19,7 +19,7 @@ from vidstyle.errors import DeviceError, UsageError
 Item = TypeVar("Item")
 Network = TypeVar("Network", bound=nn.Module)
 
-MAX_BATCH = 8  # a larger one is no faster
+MAX_BATCH = 8
 FRAME_BYTES = 2**29  # of free memory for each frame of a batch, with room for the other stages
 
 
